@@ -1,0 +1,1 @@
+"""A local-first data agent that checks every figure against its query."""

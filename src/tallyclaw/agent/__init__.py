@@ -1,0 +1,1 @@
+"""The loop, the gate and runs. Nothing here knows about data."""

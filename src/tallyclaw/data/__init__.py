@@ -1,0 +1,1 @@
+"""What the agent is told about the data, and the tools that it queries it with."""

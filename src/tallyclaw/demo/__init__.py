@@ -1,0 +1,1 @@
+"""Small seeded tables, and questions to ask of them."""

@@ -1,0 +1,1 @@
+"""Scoring answers against suites of questions with known answers."""

@@ -1,0 +1,1 @@
+"""Results, and the check of an answer's figures against them."""

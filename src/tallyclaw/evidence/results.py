@@ -1,0 +1,48 @@
+"""A result: some code, what it read, and the table that it gave."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from tallyclaw.query.tables import Column
+
+Row = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Read:
+    """A source table or an earlier result, as it was when the code read it."""
+
+    name: str
+    kind: Literal["source", "result"]
+    fingerprint: str
+    """Of a source's file; for an earlier result, its id."""
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    name: str
+    """What later queries in its chat call it: `result_1`, `result_2`, ..."""
+    code: str
+    reads: tuple[Read, ...]
+    columns: tuple[Column, ...]
+    row_count: int
+    path: Path
+    """Its table, as Parquet."""
+    truncated: bool = False
+    """The code gave more rows than a result may hold."""
+    warnings: tuple[str, ...] = ()
+    language: Literal["sql", "python"] = "sql"
+
+    def rows(self, limit: int | None = None) -> list[Row]:
+        import pyarrow.parquet
+
+        wanted = self.row_count if limit is None else min(limit, self.row_count)
+        rows: list[Row] = []
+        with pyarrow.parquet.ParquetFile(self.path) as file:
+            batches = file.iter_batches(batch_size=min(max(wanted, 1), 65_536))
+            while len(rows) < wanted:
+                rows.extend(zip(*(column.to_pylist() for column in next(batches).columns), strict=True))
+        return rows[:wanted]

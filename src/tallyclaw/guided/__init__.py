@@ -1,0 +1,1 @@
+"""How a model that cannot call tools still does the work."""

@@ -1,0 +1,42 @@
+"""What the exit writes to a run's log."""
+
+from tallyclaw.store.events import Event
+
+
+class TextDrafted(Event):
+    """A piece of a reply as it streams. The checked answer replaces the draft."""
+
+    kind = "text_drafted"
+    text: str
+
+
+class ReasoningDrafted(Event):
+    kind = "reasoning_drafted"
+    text: str
+
+
+class DraftDropped(Event):
+    """The draft so far is void, because its stream broke or its reply was sent back."""
+
+    kind = "draft_dropped"
+
+
+class RequestSent(Event):
+    """One HTTP request to a remote model, logged before it leaves."""
+
+    kind = "request_sent"
+    model: str
+    url: str
+    body: str
+    """The name, in the file store, of the exact bytes."""
+    size: int
+
+
+class TokensUsed(Event):
+    kind = "tokens_used"
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
+    cost: float | None = None
+    """US dollars; None where the model's price is unknown."""

@@ -1,0 +1,1 @@
+"""The tables in scope, and read-only queries over them."""

@@ -1,0 +1,129 @@
+"""Settings: `settings.toml` in the home folder, overridden by `.env` there, then by the environment."""
+
+import os
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic_settings import SettingsError as UnreadableValue
+
+from tallyclaw.errors import SettingsError
+
+SETTINGS_FILE = "settings.toml"
+
+
+class Privacy(StrEnum):
+    """What a remote model may see, from least to most."""
+
+    SCHEMA = "schema"
+    AGGREGATES = "aggregates"
+    RESULTS = "results"
+
+    def covers(self, other: "Privacy") -> bool:
+        levels = list(Privacy)
+        return levels.index(self) >= levels.index(other)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class BudgetSettings(Section):
+    per_run: float | None = Field(default=None, ge=0)
+    per_day: float | None = Field(default=None, ge=0)
+
+
+class QuerySettings(Section):
+    timeout: float = Field(default=120, gt=0)
+    memory: ByteSize = Field(default=ByteSize(2 * 1024**3), ge=32 * 1024**2)
+    max_rows: int = Field(default=10_000_000, ge=1)
+
+
+class EmbeddedSettings(Section):
+    idle_minutes: float = Field(default=30, gt=0)
+    threads: int | None = Field(default=None, ge=1)
+
+
+class Settings(BaseSettings):
+    """Every setting is described in docs/settings.md; a test fails on one that is not."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="TALLYCLAW_", env_nested_delimiter="__", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    home: Path
+
+    model: str | None = None
+    fallback_models: tuple[str, ...] = ()
+    reasoning_effort: Literal["none", "low", "medium", "high"] | None = None
+    retries: int = Field(default=3, ge=0, le=10)
+    model_timeout: float = Field(default=300, gt=0)
+    guided: Literal["auto", "always", "never"] = "auto"
+    privacy: Privacy = Privacy.RESULTS
+    compatible_is_local: bool = False
+
+    max_steps: int = Field(default=50, ge=1)
+    context_window: int | None = Field(default=None, ge=2048)
+    compact_at: float = Field(default=0.8, ge=0.1, le=0.95)
+
+    budget: BudgetSettings = BudgetSettings()
+    query: QuerySettings = QuerySettings()
+    embedded: EmbeddedSettings = EmbeddedSettings()
+
+    # These keep the names that their providers gave them.
+    anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="anthropic_api_key")
+    openai_api_key: SecretStr | None = Field(default=None, validation_alias="openai_api_key")
+    google_api_key: SecretStr | None = Field(default=None, validation_alias="google_api_key")
+    anthropic_base_url: str | None = Field(default=None, validation_alias="anthropic_base_url")
+    openai_base_url: str | None = Field(default=None, validation_alias="openai_base_url")
+    google_gemini_base_url: str | None = Field(default=None, validation_alias="google_gemini_base_url")
+    ollama_host: str = Field(default="127.0.0.1:11434", validation_alias="ollama_host")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[Any, ...]:
+        from pydantic_settings import InitSettingsSource
+
+        stored = InitSettingsSource(settings_cls, _read_file(init_settings()["home"] / SETTINGS_FILE))
+        return init_settings, env_settings, dotenv_settings, stored
+
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The settings in force. An override of None is no override."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    home = Path(given.pop("home", None) or os.environ.get("TALLYCLAW_HOME") or "~/.tallyclaw").expanduser().absolute()
+    try:
+        return Settings(home=home, _env_file=home / ".env", **given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(str(part) for part in first["loc"])
+        raise SettingsError(f'The setting "{name}" cannot be used: {first["msg"]}.') from error
+    except UnreadableValue as error:
+        raise SettingsError(f'A list or a section must be given as JSON, such as ["a", "b"]: {error}.') from error
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"The settings in {home} must be saved as UTF-8.") from error
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}.") from error
+    # A misspelt `privacy` must not pass in silence.
+    if unknown := values.keys() - Settings.model_fields.keys():
+        raise SettingsError(f'{path} has an unknown setting: "{min(unknown)}".')
+    return values

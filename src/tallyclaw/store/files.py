@@ -1,0 +1,90 @@
+"""Files that appear whole or not at all, and the home's files by hash."""
+
+import errno
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tallyclaw.errors import StoreError
+
+
+@contextmanager
+def explained_write(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise StoreError(f"The disk that holds {target} is full. Free some space.") from error
+        raise StoreError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """An owner-only folder for unfinished files, on the disk that they will be renamed on."""
+    folder = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=parent))
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def written_whole(target: Path, *, private: bool = False) -> Iterator[Path]:
+    """A path to write to, which replaces `target` only if the block ends well."""
+    with explained_write(target), scratch_folder(target.parent) as folder:
+        draft = folder / target.name
+        yield draft
+        _move_into_place(draft, target, private=private)
+
+
+def private_folder(path: Path) -> Path:
+    if not path.is_dir():
+        with explained_write(path):
+            private_folder(path.parent)
+            path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _move_into_place(draft: Path, target: Path, *, private: bool) -> None:
+    if private:
+        draft.chmod(0o600)
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    draft.replace(target)
+
+
+class FileStore:
+    """Immutable files named by their SHA-256. Rows that belong to a principal hold the names."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def path(self, digest: str) -> Path:
+        return self._folder / digest[:2] / digest
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A path to write to and then `keep`; it is removed otherwise."""
+        with explained_write(self._folder), scratch_folder(private_folder(self._folder)) as folder:
+            yield folder / "draft"
+
+    def keep(self, draft: Path) -> str:
+        digest = sha256_of(draft)
+        if not self.path(digest).exists():
+            private_folder(self.path(digest).parent)
+            _move_into_place(draft, self.path(digest), private=True)
+        return digest
+
+    def add(self, content: bytes) -> str:
+        with self.draft() as draft:
+            draft.write_bytes(content)
+            return self.keep(draft)

@@ -1,0 +1,86 @@
+"""The schema, as an ordered list. A released entry never changes; `PRAGMA user_version` counts those applied."""
+
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE principals (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL CHECK (kind IN ('owner', 'guest', 'group'))
+    ) STRICT;
+
+    CREATE TABLE chats (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        title TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        updated_at REAL NOT NULL
+    ) STRICT;
+    CREATE INDEX chats_by_principal ON chats (principal, updated_at);
+
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+        status TEXT NOT NULL CHECK (
+            status IN ('queued', 'running', 'waiting_approval', 'stopping', 'completed', 'failed', 'cancelled')
+        ),
+        scope TEXT NOT NULL,
+        configuration TEXT NOT NULL,
+        created_at REAL NOT NULL
+    ) STRICT;
+    CREATE INDEX runs_by_chat ON runs (chat);
+    CREATE UNIQUE INDEX one_active_run ON runs (chat) WHERE status IN ('running', 'waiting_approval', 'stopping');
+
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        kind TEXT NOT NULL,
+        payload TEXT NOT NULL,
+        once TEXT,
+        at REAL NOT NULL
+    ) STRICT;
+    CREATE INDEX events_by_run ON events (run, id);
+    CREATE INDEX events_by_kind ON events (kind, at);
+    CREATE UNIQUE INDEX events_once ON events (run, once) WHERE once IS NOT NULL;
+
+    CREATE TABLE approvals (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        call_id TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        arguments TEXT NOT NULL,
+        status TEXT NOT NULL CHECK (status IN ('pending', 'approved', 'denied', 'expired')),
+        feedback TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        UNIQUE (run, call_id)
+    ) STRICT;
+
+    CREATE TABLE datasets (
+        principal TEXT NOT NULL REFERENCES principals,
+        key TEXT NOT NULL,
+        manifest TEXT NOT NULL,
+        imported_at REAL NOT NULL,
+        PRIMARY KEY (principal, key)
+    ) STRICT;
+
+    CREATE TABLE fingerprints (
+        principal TEXT NOT NULL REFERENCES principals,
+        path TEXT NOT NULL,
+        stamp TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        PRIMARY KEY (principal, path)
+    ) STRICT;
+
+    CREATE TABLE results (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        chat TEXT REFERENCES chats ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        file TEXT NOT NULL,
+        record TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        UNIQUE (chat, number)
+    ) STRICT;
+    """,
+)

@@ -35,6 +35,8 @@ class Result:
     """The code gave more rows than a result may hold."""
     warnings: tuple[str, ...] = ()
     language: Literal["sql", "python"] = "sql"
+    names_are_values: bool = False
+    """Its columns may be named after cells, as PIVOT names them."""
 
     def rows(self, limit: int | None = None) -> list[Row]:
         import pyarrow.parquet

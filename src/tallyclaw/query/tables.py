@@ -1,17 +1,14 @@
 """The names and shapes of tables."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from tallyclaw.sources.reading import Reference
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)")
-
-
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 @dataclass(frozen=True)
@@ -31,3 +28,30 @@ class Column:
     @property
     def is_text(self) -> bool:
         return self.type == "VARCHAR"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+    row_count: int
+    origin: Path
+    fingerprint: str
+    file: Path
+    """The imported copy, which is all that queries touch."""
+    stored_as: str
+    label: str = ""
+    """Its own name inside a workbook or a database."""
+    notes: tuple[str, ...] = ()
+    references: tuple[Reference, ...] = ()
+
+
+def suggest(wanted: str, names: Iterable[str], *, noun: str) -> str:
+    """The sentence that follows "there is no such thing"."""
+    by_lower = {name.lower(): name for name in names}
+    if close := get_close_matches(wanted.lower(), by_lower, n=3, cutoff=0.7):
+        return "Did you mean " + " or ".join(f'"{by_lower[name]}"' for name in close) + "?"
+    if not by_lower:
+        return f"There are no {noun}."
+    listed = ", ".join(name[:60] for name in list(by_lower.values())[:20])
+    return f"The {noun} are {listed}" + (f" and {len(by_lower) - 20:,} more." if len(by_lower) > 20 else ".")

@@ -1,0 +1,147 @@
+"""An in-memory DuckDB that sees one scope's imported files, read-only, and nothing else of the machine."""
+
+import shutil
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from weakref import finalize
+
+import duckdb
+
+from tallyclaw.query.failures import explained, timed_out
+from tallyclaw.query.tables import Column, Table
+from tallyclaw.quoting import quote_name, quote_text
+from tallyclaw.settings import QuerySettings
+from tallyclaw.sources.duck import connect
+from tallyclaw.sources.reading import distinct_names
+from tallyclaw.store.database import new_id
+from tallyclaw.store.files import private_folder
+from tallyclaw.threads import interruptible
+
+BATCH_ROWS = 65_536
+POOL_SIZE = 8
+_PARQUET_LACKS = ("INTERVAL", "UNION", "BIT", "BIGNUM", "UUID", "ENUM", "VARIANT", "GEOMETRY", "TIME WITH", "UHUGEINT")
+
+
+@dataclass(frozen=True)
+class Written:
+    columns: tuple[Column, ...]
+    row_count: int
+    truncated: bool
+
+
+class Engine:
+    def __init__(self, tables: Mapping[str, Table], limits: QuerySettings, scratch: Path) -> None:
+        self._limits = limits
+        self._spill = private_folder(scratch) / new_id("spill")
+        self._connection = connect()
+        finalize(self, _dispose, self._connection, self._spill)
+        files = {file: f"dataset_{number}" for number, file in enumerate({table.file for table in tables.values()})}
+        with explained(limits, scratch):
+            for file, database in files.items():
+                self._connection.execute(f"ATTACH {quote_text(str(file))} AS {database} (READ_ONLY)")
+            for name, table in tables.items():
+                self._connection.execute(
+                    f"CREATE VIEW {quote_name(name)} AS FROM {files[table.file]}.{table.stored_as}"
+                )
+            self._lock_down()
+
+    def rows(self, sql: str, *parameters: Any, beside: Mapping[str, Path] | None = None) -> list[tuple[Any, ...]]:
+        """For our own queries, whose results are small."""
+        with self._cursor(beside or {}) as cursor:
+            table: Any = cursor.execute(sql, parameters).to_arrow_table()
+        return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+    def write(self, sql: str, target: Path, *, beside: Mapping[str, Path]) -> Written:
+        """Streams a query's rows into a Parquet file. `beside` names Parquet files that it may read as tables."""
+        import pyarrow.parquet
+
+        deadline = time.monotonic() + self._limits.timeout
+        with self._cursor(beside) as cursor:
+            relation = _storable(cursor.sql(sql))
+            columns = tuple(map(Column, relation.columns, map(str, relation.types)))
+            batches = relation.to_arrow_reader(BATCH_ROWS)
+            seen = 0
+            with pyarrow.parquet.ParquetWriter(target, batches.schema, compression="zstd") as writer:
+                while seen <= self._limits.max_rows and (batch := next(batches, None)) is not None:
+                    writer.write_batch(batch.slice(0, self._limits.max_rows - seen))
+                    seen += batch.num_rows
+                    if time.monotonic() > deadline:
+                        raise timed_out(self._limits)
+        return Written(columns, min(seen, self._limits.max_rows), seen > self._limits.max_rows)
+
+    def _lock_down(self) -> None:
+        # The order matters: the last two forbid the others.
+        for setting in (
+            f"temp_directory = {quote_text(str(self._spill))}",
+            f"memory_limit = '{self._limits.memory}B'",
+            f"max_temp_directory_size = '{self._limits.memory * 10}B'",
+            f"max_execution_time = {max(1, round(self._limits.timeout * 1000))}",
+            "python_enable_replacements = false",
+            "allow_community_extensions = false",
+            "allow_persistent_secrets = false",
+            "enable_external_access = false",
+            "lock_configuration = true",
+        ):
+            self._connection.execute(f"SET GLOBAL {setting}")
+
+    @contextmanager
+    def _cursor(self, beside: Mapping[str, Path]) -> Iterator[duckdb.DuckDBPyConnection]:
+        """What is registered on a cursor is its own, so chats that share an engine share no result."""
+        with (
+            explained(self._limits, self._spill.parent),
+            self._connection.cursor() as cursor,
+            interruptible(cursor.interrupt),
+        ):
+            for name, path in beside.items():
+                import pyarrow.dataset
+
+                cursor.register(name, pyarrow.dataset.dataset(path, format="parquet"))
+            yield cursor
+
+
+class EnginePool:
+    """One engine for each distinct scope, the most recent ones kept open."""
+
+    def __init__(self, limits: QuerySettings, scratch: Path) -> None:
+        self._limits = limits
+        self._scratch = scratch
+        self._engines: OrderedDict[frozenset[tuple[str, Path, str]], Engine] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def engine(self, tables: Mapping[str, Table]) -> Engine:
+        key = frozenset((name, table.file, table.stored_as) for name, table in tables.items())
+        with self._lock:
+            engine = self._engines.pop(key, None) or Engine(tables, self._limits, self._scratch)
+            self._engines[key] = engine
+            if len(self._engines) > POOL_SIZE:
+                self._engines.popitem(last=False)
+        return engine
+
+    def close(self) -> None:
+        with self._lock:
+            self._engines.clear()
+
+
+def _storable(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """With names that differ, and with text for the types that Parquet would lose."""
+    names = distinct_names(relation.columns)
+    as_text = [any(kind in str(each) for kind in _PARQUET_LACKS) for each in relation.types]
+    if names == relation.columns and not any(as_text):
+        return relation
+    return relation.project(
+        ", ".join(
+            f"#{position}{'::VARCHAR' if cast else ''} AS {quote_name(name)}"
+            for position, (name, cast) in enumerate(zip(names, as_text, strict=True), 1)
+        )
+    )
+
+
+def _dispose(connection: duckdb.DuckDBPyConnection, spill: Path) -> None:
+    connection.close()
+    shutil.rmtree(spill, ignore_errors=True)

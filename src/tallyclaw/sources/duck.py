@@ -1,0 +1,26 @@
+"""DuckDB as every part opens it, and its errors in one line."""
+
+import re
+from pathlib import Path
+
+import duckdb
+
+from tallyclaw.errors import StoreError
+
+
+def connect(file: Path | None = None) -> duckdb.DuckDBPyConnection:
+    """A connection that downloads no extension, and whose answers do not depend on this machine's time zone."""
+    connection = duckdb.connect(
+        file or ":memory:", config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    )
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def first_line(error: Exception) -> str:
+    return re.sub(r"^[\w ]+ Error: ", "", str(error).strip().partition("\n")[0]).rstrip(".!")[:300]
+
+
+def raise_if_disk_is_full(error: Exception, folder: Path) -> None:
+    if re.search(r"No space left on device|quota exceeded|not enough space on the disk", str(error)):
+        raise StoreError(f"The disk that holds {folder} is full. Free some space.") from error

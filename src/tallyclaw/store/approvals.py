@@ -1,0 +1,68 @@
+"""Calls that wait for a person: to be allowed, or to be answered."""
+
+import json
+import sqlite3
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tallyclaw.errors import UsageError
+from tallyclaw.store.database import Database, new_id, to_json
+
+ApprovalKind = Literal["approval", "question"]
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    run_id: str
+    kind: ApprovalKind
+    tool: str
+    arguments: dict[str, Any]
+    status: Literal["pending", "approved", "denied", "expired"]
+    feedback: str
+    """The answer to a question, or the reason for a denial."""
+
+
+class Approvals:
+    def __init__(self, database: Database, principal: str) -> None:
+        self._database = database
+        self._principal = principal
+
+    def request(self, run_id: str, call_id: str, kind: ApprovalKind, tool: str, arguments: dict[str, Any]) -> Approval:
+        """The call's approval, which is made the first time that it is asked for."""
+        self._database.rows(
+            "INSERT INTO approvals SELECT ?, principal, id, ?, ?, ?, ?, 'pending', '', ? FROM runs "
+            "WHERE id = ? AND principal = ? ON CONFLICT DO NOTHING",
+            *(new_id("approval"), call_id, kind, tool, to_json(arguments), time.time(), run_id, self._principal),
+        )
+        return self._where("run = ? AND call_id = ?", run_id, call_id)[0]
+
+    def pending(self, run_id: str | None = None) -> list[Approval]:
+        return self._where("status = 'pending' AND run = coalesce(?, run)", run_id)
+
+    def decide(self, approval_id: str, *, approve: bool, feedback: str = "") -> Approval:
+        """Compare and set: of two people who answer at once, one is told that it is settled."""
+        row = self._database.row(
+            "UPDATE approvals SET status = ?, feedback = ? WHERE id = ? AND principal = ? AND status = 'pending' "
+            "RETURNING *",
+            *("approved" if approve else "denied", feedback, approval_id, self._principal),
+        )
+        if row:
+            return _approval(row)
+        if settled := self._where("id = ?", approval_id):
+            raise UsageError(f"{approval_id} is already {settled[0].status}.")
+        raise UsageError(f'There is no approval "{approval_id}".')
+
+    def expire(self, run_id: str) -> None:
+        sql = "UPDATE approvals SET status = 'expired' WHERE run = ? AND principal = ? AND status = 'pending'"
+        self._database.rows(sql, run_id, self._principal)
+
+    def _where(self, condition: str, *values: str | None) -> list[Approval]:
+        sql = f"SELECT * FROM approvals WHERE {condition} AND principal = ? ORDER BY rowid"
+        return [_approval(row) for row in self._database.rows(sql, *values, self._principal)]
+
+
+def _approval(row: sqlite3.Row) -> Approval:
+    arguments = json.loads(row["arguments"])
+    return Approval(row["id"], row["run"], row["kind"], row["tool"], arguments, row["status"], row["feedback"])

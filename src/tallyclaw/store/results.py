@@ -1,0 +1,39 @@
+"""The rows that record results. `evidence` gives them their meaning."""
+
+import json
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from tallyclaw.store.database import Database, new_id, to_json
+
+
+@dataclass(frozen=True)
+class ResultRow:
+    id: str
+    number: int
+    """Its place among its chat's results, from 1."""
+    file: str
+    record: dict[str, Any]
+
+
+class ResultRows:
+    def __init__(self, database: Database, principal: str) -> None:
+        self._database = database
+        self._principal = principal
+
+    def add(self, chat_id: str | None, file: str, record: dict[str, Any]) -> ResultRow:
+        result_id = new_id("res")
+        [(number,)] = self._database.rows(
+            "INSERT INTO results SELECT ?1, ?2, ?3, coalesce(max(number), 0) + 1, ?4, ?5, ?6 FROM results "
+            "WHERE chat = ?3 RETURNING number",
+            *(result_id, self._principal, chat_id, file, to_json(record), time.time()),
+        )
+        return ResultRow(result_id, number, file, record)
+
+    def of_chat(self, chat_id: str | None) -> list[ResultRow]:
+        sql = "SELECT * FROM results WHERE chat = ? AND principal = ? ORDER BY number"
+        return [
+            ResultRow(row["id"], row["number"], row["file"], json.loads(row["record"]))
+            for row in self._database.rows(sql, chat_id, self._principal)
+        ]

@@ -1,0 +1,40 @@
+"""Blocking work in a thread, which stops when the task that awaits it is cancelled."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_interrupts: ContextVar[list[Callable[[], object]]] = ContextVar("interrupts")
+
+
+async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    interrupts: list[Callable[[], object]] = []
+    context = copy_context()
+    context.run(_interrupts.set, interrupts)
+    running = asyncio.get_running_loop().run_in_executor(None, lambda: context.run(work, *args, **kwargs))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        # Again and again, because an interrupt that lands between two statements is lost.
+        while not running.done():
+            for interrupt in list(interrupts):
+                interrupt()
+            await asyncio.wait([running], timeout=0.02)
+        running.exception()
+        raise
+
+
+@contextmanager
+def interruptible(interrupt: Callable[[], object]) -> Iterator[None]:
+    """Says how to stop the block, should the `in_thread` around it be cancelled."""
+    interrupts = _interrupts.get([])
+    interrupts.append(interrupt)
+    try:
+        yield
+    finally:
+        interrupts.remove(interrupt)

@@ -1,0 +1,33 @@
+"""The spending caps. They are checked before each request, so a run may pass one by a single request."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from tallyclaw.errors import ModelError
+from tallyclaw.models.events import TokensUsed
+from tallyclaw.settings import BudgetSettings
+
+
+class OverBudget(ModelError):
+    pass
+
+
+@dataclass(frozen=True)
+class Budget:
+    caps: BudgetSettings
+    used_in_run: Callable[[], Iterable[TokensUsed]]
+    used_today: Callable[[], Iterable[TokensUsed]]
+
+    @property
+    def is_capped(self) -> bool:
+        return self.caps.per_run is not None or self.caps.per_day is not None
+
+    def check(self) -> None:
+        for setting, cap, used, who in (
+            ("per_run", self.caps.per_run, self.used_in_run, "This run has"),
+            ("per_day", self.caps.per_day, self.used_today, "Today's runs have"),
+        ):
+            if cap is not None and (spent := sum(each.cost or 0 for each in used())) >= cap:
+                raise OverBudget(
+                    f"{who} cost ${spent:.4f}, and the cap is ${cap:g}. Raise budget.{setting}, or use a local model."
+                )

@@ -1,0 +1,1 @@
+"""llama.cpp on this machine: its weights, its server, and requests to it."""

@@ -1,0 +1,63 @@
+"""Each provider's SDK, imported only when it is chosen."""
+
+import httpx2
+from pydantic import SecretStr
+from pydantic_ai.models import Model
+
+from tallyclaw.errors import ModelError
+from tallyclaw.models.names import ModelName, ollama_url
+from tallyclaw.settings import Settings
+
+KEY_VARIABLES = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openai": "OPENAI_API_KEY",
+    "gemini": "GOOGLE_API_KEY",
+    "compatible": "OPENAI_API_KEY",
+}
+WINDOWS = {"anthropic": 200_000, "openai": 200_000, "gemini": 1_000_000, "compatible": 32_768, "ollama": 8_192}
+
+
+def sdk_model(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -> Model:
+    match name.provider:
+        case "anthropic":
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            key, url = _key(name, settings.anthropic_api_key), settings.anthropic_base_url
+            return AnthropicModel(name.name, provider=AnthropicProvider(api_key=key, base_url=url, http_client=client))
+        case "gemini":
+            from pydantic_ai.models.google import GoogleModel
+            from pydantic_ai.providers.google import GoogleProvider
+
+            key, url = _key(name, settings.google_api_key), settings.google_gemini_base_url
+            return GoogleModel(name.name, provider=GoogleProvider(api_key=key, base_url=url, http_client=client))
+        case "openai":
+            from pydantic_ai.models.openai import OpenAIResponsesModel
+            from pydantic_ai.providers.openai import OpenAIProvider
+
+            key, url = _key(name, settings.openai_api_key), settings.openai_base_url
+            return OpenAIResponsesModel(name.name, provider=OpenAIProvider(url, key, http_client=client))
+        case _:
+            return _chat_completions(name, settings, client)
+
+
+def _chat_completions(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.ollama import OllamaProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    if name.provider == "ollama":
+        return OpenAIChatModel(name.name, provider=OllamaProvider(f"{ollama_url(settings)}/v1", http_client=client))
+    if not settings.openai_base_url:
+        raise ModelError(f"{name} needs the server's address. Set OPENAI_BASE_URL, such as http://localhost:8080/v1.")
+    key = settings.openai_api_key or "none"
+    return OpenAIChatModel(name.name, provider=OpenAIProvider(settings.openai_base_url, key, http_client=client))
+
+
+def _key(name: ModelName, key: SecretStr | None) -> str:
+    variable = KEY_VARIABLES[name.provider]
+    if key is None:
+        raise ModelError(f"{name} needs a key. Set {variable}.")
+    if not (text := key.get_secret_value().strip()).isascii():
+        raise ModelError(f"{variable} holds a character that no key has. Copy the key again.")
+    return text

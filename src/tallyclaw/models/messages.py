@@ -62,6 +62,8 @@ class Text(Frozen):
 
 class UserMessage(Frozen):
     text: Text
+    from_code: bool = False
+    """It stands in the user's place, but the user did not write it."""
 
 
 class ToolCall(Frozen):

@@ -41,6 +41,10 @@ class Approvals:
     def pending(self, run_id: str | None = None) -> list[Approval]:
         return self._where("status = 'pending' AND run = coalesce(?, run)", run_id)
 
+    def last_answer(self, run_id: str) -> str:
+        """Questions are put one at a time, so this is the answer to the one that the run waited for."""
+        return self._where("run = ? AND kind = 'question' AND status = 'approved'", run_id)[-1].feedback
+
     def decide(self, approval_id: str, *, approve: bool, feedback: str = "") -> Approval:
         """Compare and set: of two people who answer at once, one is told that it is settled."""
         row = self._database.row(

@@ -1,0 +1,77 @@
+"""What a run carries: the models, tools and hooks that it began with, and the services that its tools look up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from tallyclaw.agent.tools import Tool, Toolset
+from tallyclaw.models.protocol import Model
+from tallyclaw.settings import Settings
+from tallyclaw.store.events import Emit, Event
+from tallyclaw.store.home import Records
+
+T = TypeVar("T")
+
+LONGEST_TOOL_REPLY = 4000
+"""In tokens."""
+
+
+@dataclass(frozen=True)
+class RunLog:
+    """Events are stored before anyone sees them."""
+
+    records: Records
+    run_id: str
+    listener: Emit | None = None
+
+    def first_time(self, event: Event) -> bool:
+        """Logs the event, unless it may happen only once and has happened."""
+        if (is_new := self.records.events.append(self.run_id, event)) and self.listener:
+            self.listener(event)
+        return is_new
+
+    def emit(self, event: Event) -> None:
+        self.first_time(event)
+
+    def events(self, *kinds: type[Any]) -> list[Any]:
+        return self.records.events.of_run(self.run_id, *kinds)
+
+
+@dataclass
+class RunContext:
+    chat_id: str
+    log: RunLog
+    settings: Settings
+    model: Model
+    toolsets: Sequence[Toolset]
+    services: Mapping[type, object] = field(default_factory=dict)
+    approves_workspace: bool = False
+    window_cap: int | None = None
+    """Set when the model turns out to have a smaller window than we believed."""
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return {name: tool for toolset in self.toolsets for name, tool in toolset.tools.items()}
+
+    def emit(self, event: Event) -> None:
+        self.log.emit(event)
+
+    def service(self, kind: type[T]) -> T:
+        service = self.services[kind]
+        assert isinstance(service, kind)
+        return service
+
+    async def after(self, stage: T) -> T:
+        for toolset in self.toolsets:
+            for kind, hook in toolset.hooks:
+                if type(stage) is kind and not getattr(stage, "send_back", None):
+                    await hook(self, stage)
+        return stage
+
+    async def window(self) -> int:
+        return self.window_cap or (await self.model.traits()).window
+
+    async def room(self) -> int:
+        """The tokens that one tool reply, or one part of the prompt, may take."""
+        return min(await self.window() // 5, LONGEST_TOOL_REPLY)

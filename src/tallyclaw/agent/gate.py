@@ -1,0 +1,97 @@
+"""The one gate. Every tool call passes `ToolGate.call`, whoever makes it."""
+
+import asyncio
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from tallyclaw.agent.context import RunContext
+from tallyclaw.agent.events import ApprovalRequested, CallFinished, CallStarted
+from tallyclaw.agent.stages import AfterTool, BeforeTool, ToolOutput
+from tallyclaw.agent.tools import Tool
+from tallyclaw.errors import StoreError, TallyclawError, UsageError
+from tallyclaw.models.messages import Text, ToolCall, ToolReply
+from tallyclaw.models.sizes import clipped
+from tallyclaw.settings import Privacy
+from tallyclaw.store.approvals import ApprovalKind
+
+SHORTEST_SECRET = 8
+
+
+class Waiting(Exception):
+    """A call cannot go on until a person approves or answers it."""
+
+
+class ToolGate:
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
+
+    async def call_all(self, calls: Sequence[ToolCall]) -> None:
+        """Calls that only read run together. One that changes something runs alone, in its place."""
+        for reads, group in groupby(calls, self._only_reads):
+            if not reads:
+                for call in group:
+                    await self.call(call)
+                continue
+            for outcome in await asyncio.gather(*map(self.call, group), return_exceptions=True):
+                if isinstance(outcome, BaseException):
+                    raise outcome
+
+    async def call(self, call: ToolCall) -> ToolReply:
+        try:
+            output = await self._output_of(call)
+        except (Waiting, StoreError):
+            raise
+        except TallyclawError as error:
+            output = _failure(str(error), error.without_values or "The call failed; its message may hold cell values.")
+        except Exception as error:  # noqa: BLE001  (a fault in one tool is reported, and the run goes on)
+            name = type(error).__name__
+            output = _failure(f"{call.name} failed: {name}: {error}", f"{call.name} failed: {name}.")
+        text = clipped(self._redacted(output.text), await self._run.room())
+        reply = ToolReply(call_id=call.id, name=call.name, text=text, failed=output.failed)
+        self._run.emit(CallFinished(reply=reply, brief=output.brief))
+        return reply
+
+    async def _output_of(self, call: ToolCall) -> ToolOutput:
+        run = self._run
+        if (tool := run.tools.get(call.name)) is None:
+            raise UsageError(f'There is no tool "{call.name}". The tools are {", ".join(run.tools)}.')
+        before = await run.after(BeforeTool(tool.name, tool.validated(call.arguments)))
+        if before.refusal:
+            raise UsageError(f"Refused: {before.refusal}")
+        arguments = before.arguments
+        self._await_approval(tool, call, arguments)
+        if not run.log.first_time(CallStarted(call=call)) and tool.effect != "read":
+            raise UsageError("This call was started before and may have taken effect, so it was not run again.")
+        output = await tool.function(run, **arguments)
+        return (await run.after(AfterTool(tool.name, arguments, output))).output
+
+    def _await_approval(self, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> None:
+        if tool.effect == "read" or (tool.effect == "workspace" and self._run.approves_workspace):
+            return
+        log, shown = self._run.log, to_jsonable_python(arguments)
+        kind: ApprovalKind = "question" if tool.effect == "question" else "approval"
+        approval = log.records.approvals.request(log.run_id, call.id, kind, tool.name, shown)
+        if approval.status == "pending":
+            log.emit(ApprovalRequested(approval_id=approval.id, wants=kind, tool=tool.name, arguments=shown))
+            raise Waiting
+        if approval.status != "approved":
+            raise UsageError(f"The user declined. {approval.feedback}".strip())
+        if approval.arguments != shown:
+            raise UsageError("The call changed after it was approved, so it was not run.")
+
+    def _only_reads(self, call: ToolCall) -> bool:
+        return call.name not in self._run.tools or self._run.tools[call.name].effect == "read"
+
+    def _redacted(self, text: Text) -> Text:
+        texts = {level: text.at(level) for level in Privacy}
+        for secret in self._run.settings.secrets():
+            if len(secret) >= SHORTEST_SECRET:
+                texts = {level: each.replace(secret, "[key]") for level, each in texts.items()}
+        return Text.of(texts)
+
+
+def _failure(message: str, without_values: str) -> ToolOutput:
+    return ToolOutput(Text.cells(message, without_values), failed=True)

@@ -1,0 +1,80 @@
+"""Reason, act, observe. All state is in the log, so the same function starts a run and resumes one."""
+
+from dataclasses import replace
+
+from tallyclaw.agent.compaction import fitted
+from tallyclaw.agent.context import RunContext
+from tallyclaw.agent.events import Answered, Replied, SentBack
+from tallyclaw.agent.gate import ToolGate
+from tallyclaw.agent.recovery import stop_if_stuck, with_usable_calls
+from tallyclaw.agent.stages import FinalMessage, Memory, Skills, SystemPrompt, ToolChoice
+from tallyclaw.agent.transcript import Transcript
+from tallyclaw.errors import ModelError
+from tallyclaw.models.events import DraftDropped
+from tallyclaw.models.messages import Reply, Request, Text
+from tallyclaw.models.protocol import ContextOverflow
+from tallyclaw.models.sizes import size_of
+from tallyclaw.store.events import Notice
+
+SMALLEST_WINDOW = 2048
+
+
+async def run_loop(run: RunContext) -> None:
+    """Returns once the run has answered. Raises `Waiting` if it needs a person."""
+    gate = ToolGate(run)
+    instructions = await _instructions(run)
+    while True:
+        transcript = Transcript.of(run.log.records, run.chat_id)
+        if calls := transcript.open_calls:
+            await gate.call_all(calls)
+            continue
+        stop_if_stuck(transcript)
+        if transcript.steps >= run.settings.max_steps:
+            raise ModelError(f"Stopped after {transcript.steps} steps with no answer (the setting max_steps).")
+
+        try:
+            reply = await _ask_model(run, instructions, transcript)
+        except _WindowShrank:
+            instructions = await _instructions(run)
+            continue
+        reply = with_usable_calls(reply, run.tools, transcript.call_ids)
+        run.emit(Replied(reply=reply))
+        if not reply.calls and await _is_delivered(run, reply):
+            return
+
+
+class _WindowShrank(Exception):
+    pass
+
+
+async def _instructions(run: RunContext) -> Text:
+    """Stable text goes first, so that prompt caches hit."""
+    stages = [await run.after(stage()) for stage in (SystemPrompt, Skills, Memory)]
+    return Text.join((part for stage in stages for part in stage.parts), "\n\n")
+
+
+async def _ask_model(run: RunContext, instructions: Text, transcript: Transcript) -> Reply:
+    choice = await run.after(ToolChoice([tool.spec for tool in run.tools.values()]))
+    request = Request(instructions, tuple(transcript.messages), tuple(choice.tools))
+    try:
+        # What stands in for a model that cannot call tools writes its own short prompt.
+        if (await run.model.traits()).calls_tools:
+            request = await fitted(run, replace(request, messages=()))
+        return await run.model.request(request)
+    except ContextOverflow:
+        run.window_cap = min(await run.window(), size_of(request)) * 3 // 4
+        if run.window_cap < SMALLEST_WINDOW or not (await run.model.traits()).calls_tools:
+            raise
+        raise _WindowShrank from None
+
+
+async def _is_delivered(run: RunContext, reply: Reply) -> bool:
+    message = await run.after(FinalMessage(reply.text.strip()))
+    if message.send_back:
+        run.emit(DraftDropped())
+        run.emit(SentBack(reason=message.send_back[0], text=message.send_back[1]))
+        return False
+    if reply.cut_short:
+        run.emit(Notice(text="The answer reached the model's limit on length, so its end is missing.", warning=True))
+    run.emit(Answered(text=message.text))
+    return True

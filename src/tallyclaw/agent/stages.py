@@ -1,0 +1,70 @@
+"""The stages of a run. Each is handed to its hooks, which may change it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tallyclaw.models.messages import Text, ToolSpec
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    """What the model learns from a call. What people see of it, the tool emits as events."""
+
+    text: Text
+    brief: Text | None = None
+    failed: bool = False
+
+
+@dataclass
+class Query:
+    text: str
+
+
+@dataclass
+class Compaction:
+    summary: Text
+
+
+@dataclass
+class PromptStage:
+    parts: list[Text] = field(default_factory=list)
+
+
+class SystemPrompt(PromptStage):
+    pass
+
+
+class Memory(PromptStage):
+    pass
+
+
+class Skills(PromptStage):
+    pass
+
+
+@dataclass
+class ToolChoice:
+    """The tools that the next request lists. A call to any tool in scope runs, listed or not."""
+
+    tools: list[ToolSpec]
+
+
+@dataclass
+class BeforeTool:
+    tool: str
+    arguments: dict[str, Any]
+    refusal: str | None = None
+
+
+@dataclass
+class AfterTool:
+    tool: str
+    arguments: dict[str, Any]
+    output: ToolOutput
+
+
+@dataclass
+class FinalMessage:
+    text: str
+    send_back: tuple[str, Text] | None = None
+    """A short name for the reason, and what the model is told. Once it is set, later hooks are skipped."""

@@ -1,0 +1,90 @@
+"""Tools are typed functions, and hooks are functions of a stage. A toolset offers some of each."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from tallyclaw.agent.stages import ToolOutput
+from tallyclaw.errors import UsageError
+from tallyclaw.models.messages import ToolSpec
+
+Effect = Literal["read", "workspace", "outside", "question"]
+"""`read` changes nothing of the user's. `workspace` waits for approval or `--yes`, `outside` for approval alone."""
+
+ToolFunction = TypeVar("ToolFunction", bound=Callable[..., Awaitable[ToolOutput]])
+Hook = TypeVar("Hook", bound=Callable[[Any, Any], Awaitable[None]])
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Awaitable[ToolOutput]]
+    effect: Effect
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        description = " ".join((self.function.__doc__ or "").split())
+        return ToolSpec(self.name, description, _lean(self._arguments.model_json_schema()))
+
+    def validated(self, arguments: dict[str, Any] | str) -> dict[str, Any]:
+        if isinstance(arguments, str):
+            raise UsageError(f"The arguments of {self.name} must be one JSON object.")
+        try:
+            return dict(self._arguments.model_validate(arguments))
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            raise UsageError(f"Wrong arguments for {self.name}. {faults}.") from error
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        types = get_type_hints(self.function, include_extras=True)
+        _run, *parameters = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (types[each.name], ... if each.default is each.empty else each.default) for each in parameters
+        }
+        return create_model(self.name, __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True), **fields)
+
+
+@dataclass
+class Toolset:
+    name: str
+    tools: dict[str, Tool] = field(default_factory=dict)
+    hooks: list[tuple[type, Callable[[Any, Any], Awaitable[None]]]] = field(default_factory=list)
+
+    def add(self, *, effect: Effect) -> Callable[[ToolFunction], ToolFunction]:
+        """The function takes the run, then what the model gives. Its docstring is what the model reads."""
+
+        def register(function: ToolFunction) -> ToolFunction:
+            self.tools[function.__name__] = Tool(function, effect)
+            return function
+
+        return register
+
+    def after(self, stage: type) -> Callable[[Hook], Hook]:
+        """The function takes the run and the stage."""
+
+        def register(hook: Hook) -> Hook:
+            self.hooks.append((stage, hook))
+            return hook
+
+        return register
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without titles, defaults and "or null", which cost tokens in every request and tell the model nothing."""
+    schema.pop("title", None)
+    for parameter in schema["properties"].values():
+        parameter.pop("title", None)
+        parameter.pop("default", None)
+        choices = [choice for choice in parameter.get("anyOf", ()) if choice != {"type": "null"}]
+        if len(choices) == 1:
+            del parameter["anyOf"]
+            parameter.update(choices[0])
+    return schema

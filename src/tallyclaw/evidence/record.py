@@ -1,13 +1,18 @@
 """A chat's results. Running a query adds one, which later queries can read by name."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from functools import cache
 
 from sqlglot import exp
 
 from tallyclaw.errors import QueryError, UsageError
+from tallyclaw.evidence.figures.check import check_figures
+from tallyclaw.evidence.figures.figure import Figure
 from tallyclaw.evidence.results import Read, Result
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.failures import UnknownColumn
+from tallyclaw.query.finding import values_within
 from tallyclaw.query.guard import parse_query, tables_read
 from tallyclaw.query.tables import Column, suggest
 from tallyclaw.store.home import Records
@@ -54,6 +59,17 @@ class Evidence:
             "names_are_values": names_are_values,
         }
         return _result(self._records, self._records.results.add(self._chat_id, file, record))
+
+    def check(self, text: str, questions: Sequence[str]) -> list[Figure]:
+        @cache
+        def values_in(table: str) -> dict[str, list[str]]:
+            known = self.catalog.by_name.get(table)
+            return values_within(self.catalog.engine, known, text) if known else {}
+
+        def lookup(tables: Collection[str]) -> dict[str, list[str]]:
+            return {column.lower(): values for table in tables for column, values in values_in(table).items()}
+
+        return check_figures(text, questions=questions, results=self.results(), lookup=lookup)
 
     def _read(self, name: str, earlier: Result | None) -> Read:
         if earlier:

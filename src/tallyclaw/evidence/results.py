@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from tallyclaw.query.arrow import Row, rows_of
 from tallyclaw.query.tables import Column
-
-Row = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -46,5 +45,5 @@ class Result:
         with pyarrow.parquet.ParquetFile(self.path) as file:
             batches = file.iter_batches(batch_size=min(max(wanted, 1), 65_536))
             while len(rows) < wanted:
-                rows.extend(zip(*(column.to_pylist() for column in next(batches).columns), strict=True))
+                rows.extend(rows_of(next(batches)))
         return rows[:wanted]

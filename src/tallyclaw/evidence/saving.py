@@ -10,7 +10,8 @@ from typing import Any
 
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.cells import json_cell
-from tallyclaw.evidence.results import Result, Row
+from tallyclaw.evidence.results import Result
+from tallyclaw.query.arrow import Row, rows_of
 from tallyclaw.store.files import written_whole
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -43,7 +44,7 @@ def _rows(result: Result) -> Iterator[Row]:
 
     with pyarrow.parquet.ParquetFile(result.path) as file:
         for batch in file.iter_batches(batch_size=8_192):
-            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            yield from rows_of(batch)
 
 
 def _write_delimited(result: Result, path: Path) -> None:

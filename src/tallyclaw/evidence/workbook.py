@@ -12,7 +12,8 @@ from rich.cells import cell_len
 
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.cells import json_cell
-from tallyclaw.evidence.results import Result, Row
+from tallyclaw.evidence.results import Result
+from tallyclaw.query.arrow import Row
 
 MAX_ROWS = 1_048_575
 """Below the header."""

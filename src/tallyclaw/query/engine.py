@@ -13,6 +13,7 @@ from weakref import finalize
 
 import duckdb
 
+from tallyclaw.query.arrow import rows_of
 from tallyclaw.query.failures import explained, timed_out
 from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name, quote_text
@@ -54,15 +55,14 @@ class Engine:
     def rows(self, sql: str, *parameters: Any, beside: Mapping[str, Path] | None = None) -> list[tuple[Any, ...]]:
         """For our own queries, whose results are small."""
         with self._cursor(beside or {}) as cursor:
-            table: Any = cursor.execute(sql, parameters).to_arrow_table()
-        return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+            return list(rows_of(cursor.sql(sql, params=parameters or None).to_arrow_table()))
 
     def write(self, sql: str, target: Path, *, beside: Mapping[str, Path]) -> Written:
         """Streams a query's rows into a Parquet file. `beside` names Parquet files that it may read as tables."""
         import pyarrow.parquet
 
-        deadline = time.monotonic() + self._limits.timeout
         with self._cursor(beside) as cursor:
+            deadline = time.monotonic() + self._limits.timeout
             relation = _storable(cursor.sql(sql))
             columns = tuple(map(Column, relation.columns, map(str, relation.types)))
             batches = relation.to_arrow_reader(BATCH_ROWS)

@@ -9,6 +9,8 @@ from tallyclaw.quoting import quote_name
 
 MATCHES_PER_COLUMN = 5
 ALIKE = 0.92
+COLUMNS_SEARCHED = 60
+ROWS_SEARCHED = 500_000
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,19 @@ def _search(table: str, column: str, *, exact: bool) -> str:
         WHERE value IS NOT NULL AND likeness >= {ALIKE}
         ORDER BY likeness DESC, uses DESC, value LIMIT {MATCHES_PER_COLUMN}
     """
+
+
+def values_within(engine: Engine, table: Table, text: str) -> dict[str, list[str]]:
+    """For each text column, those of its values that occur in `text`, whatever their case."""
+    columns = [column.name for column in table.columns if column.is_text][:COLUMNS_SEARCHED]
+    found: dict[str, list[str]] = {}
+    if columns:
+        searches = (
+            f"SELECT {at}, value FROM (SELECT DISTINCT {quote_name(name)} AS value "
+            f"FROM (FROM main.{quote_name(table.name)} LIMIT {ROWS_SEARCHED})) "
+            "WHERE length(trim(value)) > 1 AND contains($1, replace(lower(trim(value)), '_', ' '))"
+            for at, name in enumerate(columns)
+        )
+        for at, value in engine.rows(" UNION ALL ".join(searches) + " ORDER BY ALL", text.lower().replace("_", " ")):
+            found.setdefault(columns[at], []).append(value)
+    return found

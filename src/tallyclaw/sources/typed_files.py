@@ -5,13 +5,21 @@ from pathlib import Path
 
 import duckdb
 
+from tallyclaw.quoting import quote_name
 from tallyclaw.sources.reading import Found, only
 
 MAX_JSON_OBJECT_BYTES = 1024**3
+_NARROW = {"TINYINT", "SMALLINT", "INTEGER", "UTINYINT", "USMALLINT", "UINTEGER"}
 
 
 def read_parquet(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[Found]:
-    yield Found(connection.read_parquet(only(path), hive_partitioning=False))
+    table = connection.read_parquet(only(path), hive_partitioning=False)
+    # Writers pick the narrowest type that fits, in which `age * 12` or `a - b` would overflow.
+    columns = (
+        f"#{position}{'::BIGINT' if str(kind) in _NARROW else ''} AS {quote_name(name)}"
+        for position, (name, kind) in enumerate(zip(table.columns, table.types, strict=True), 1)
+    )
+    yield Found(table.project(", ".join(columns)))
 
 
 def read_json(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[Found]:

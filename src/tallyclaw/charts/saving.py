@@ -76,7 +76,7 @@ def _page(chart: Chart, spec: Spec) -> str:
     return _PAGE.format(
         title=html.escape(printable(chart.title)),
         svg=_svg(spec),
-        vega=vl_convert.javascript_bundle(),
+        vega=vl_convert.javascript_bundle(),  # type: ignore[call-arg]  # its stub forgets the default
         spec=json.dumps(spec).replace("<", "\\u003c"),
     )
 

@@ -1,9 +1,10 @@
 """A chart in the terminal: bars, or columns and sparklines for a long run of time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
+from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
@@ -149,7 +150,7 @@ def _levels(line: list[Point], panel: Panel, room: int, steps: int) -> list[int]
     return [level for level in levels for _ in range(min(room // slots, 3))]
 
 
-def _order_of(panel: Panel):
+def _order_of(panel: Panel) -> Callable[[Any], Any]:
     first_seen = {point.x: at for at, point in reversed(list(enumerate(panel.points)))}
     return lambda place: place if isinstance(place, float | datetime) else first_seen[place]
 

@@ -54,7 +54,7 @@ def _panel(plot: Plot, panel: Panel) -> Spec:
     }[plot.kind]
     height = max(_HEIGHT // len(plot.panels), 170)
     data = {"values": [_datum(panel, point) for point in panel.points]}
-    spec = {"width": _WIDTH, "height": height, "data": data} | draw(plot, panel)
+    spec: Spec = {"width": _WIDTH, "height": height, "data": data} | draw(plot, panel)
     spec["encoding"] |= {"tooltip": {"field": "about"}, "description": {"field": "about"}}
     return spec
 
@@ -170,7 +170,7 @@ def _scatter(plot: Plot, panel: Panel) -> Spec:
 
 
 def _histogram(plot: Plot, panel: Panel) -> Spec:
-    x = _position(plot, panel) | {"bin": "binned"}
+    x: Spec = _position(plot, panel) | {"bin": "binned"}
     edges = [*(point.x for point in panel.points), panel.points[-1].x_end]
     x["axis"]["values"] = edges[:: math.ceil(len(edges) / 14)]
     x["scale"] = {"zero": False, "nice": False}
@@ -215,7 +215,7 @@ def _heatmap(plot: Plot, panel: Panel) -> Spec:
         text = {"text": {"field": "text"}, "color": ink}
         layers.append({"transform": [{"filter": "isValid(datum.y)"}], "mark": "text", "encoding": text})
     x = _category(plot.labels, plot.x_title, flat=False, width=width, may_skip=plot.x_scale == "periods")
-    y = _category(panel.series, plot.series_title, flat=True, width=width) | {"field": "series"}
+    y: Spec = _category(panel.series, plot.series_title, flat=True, width=width) | {"field": "series"}
     for axis in (x, y):
         axis["scale"] |= {"paddingInner": 0, "paddingOuter": 0}
         axis["axis"]["domain"] = False

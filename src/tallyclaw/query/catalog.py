@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 from tallyclaw.errors import UsageError
 from tallyclaw.query.engine import EnginePool
+from tallyclaw.query.profile import ColumnProfile, profile_column
 from tallyclaw.query.scope import aliases
-from tallyclaw.query.tables import Table, suggest
+from tallyclaw.query.tables import Column, Table, suggest
+
+GLANCE_ROWS = 100_000
 
 
 class Catalog:
@@ -14,6 +17,14 @@ class Catalog:
         self.warnings = tuple(warnings)
         self.by_name = aliases(tables)
         self.engine = pool.engine(self.by_name)
+        self._glances: dict[tuple[str, str], ColumnProfile] = {}
+
+    def glance(self, table: Table, column: Column) -> ColumnProfile:
+        """The profile of a table's first rows: quick on any size, and enough to show how values are spelled."""
+        key = table.name, column.name
+        if key not in self._glances:
+            self._glances[key] = profile_column(self.engine, table, column, first=GLANCE_ROWS)
+        return self._glances[key]
 
     def table(self, name: str) -> Table:
         if table := self.by_name.get(name.strip('" ').lower()):

@@ -1,6 +1,5 @@
 """What each column of a table holds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +7,7 @@ from tallyclaw.query.engine import Engine
 from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name
 
-COMMON_VALUES = 5
-GLANCE_ROWS = 100_000
+COMMON_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -25,16 +23,8 @@ class ColumnProfile:
     """The most frequent values with their counts, for a column that is neither numbers nor dates."""
 
 
-def profile_columns(engine: Engine, table: Table, columns: Sequence[Column]) -> list[ColumnProfile]:
-    return [_profile(engine, quote_name(table.name), column) for column in columns]
-
-
-def glance(engine: Engine, table: Table, columns: Sequence[Column]) -> list[ColumnProfile]:
-    """The profile of a table's first rows: quick on any size, and enough to show a model how values are spelled."""
-    return [_profile(engine, f"(FROM {quote_name(table.name)} LIMIT {GLANCE_ROWS})", column) for column in columns]
-
-
-def _profile(engine: Engine, rows: str, column: Column) -> ColumnProfile:
+def profile_column(engine: Engine, table: Table, column: Column, *, first: int | None = None) -> ColumnProfile:
+    rows = f"(FROM {quote_name(table.name)} LIMIT {first})" if first else quote_name(table.name)
     name = quote_name(column.name)
     counts = f"count(*) - count({name}), count(DISTINCT {name})"
     if column.is_numeric:

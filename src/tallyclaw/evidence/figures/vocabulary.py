@@ -187,4 +187,6 @@ DECIMAL_COMMA_LANGUAGE = any_of(
     "der, die, das, und, ist, sind, betragt, liegt, bei, mit, von, wie, im, fur, gab, gibt, wurden, hat, es, le, la, "
     "les, est, sont, des, du, de, pour, avec, une, quel, quelle, il, au, el, los, del, het, een"
 )
-DECIMAL_POINT_LANGUAGE = any_of("the, is, are, was, were, of, and, with, has, had, for, what, how, which, by, 的, 为, 是")
+DECIMAL_POINT_LANGUAGE = any_of(
+    "the, is, are, was, were, of, and, with, has, had, for, what, how, which, by, 的, 为, 是"
+)

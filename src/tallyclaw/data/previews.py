@@ -1,0 +1,38 @@
+"""A result as a model sees it, at each privacy level."""
+
+from tallyclaw.data.aggregates import FEWEST_ROWS, shareable_rows
+from tallyclaw.data.grid import MOST_ROWS, grid
+from tallyclaw.evidence.results import Result
+from tallyclaw.models.messages import Text
+from tallyclaw.query.engine import Engine
+from tallyclaw.settings import Privacy
+
+_COLUMNS_NAMED = 40
+
+
+def preview(result: Result, engine: Engine, privacy: Privacy, room: int) -> Text:
+    names = [column.name for column in result.columns]
+    full = "\n".join([_heading(result), grid(names, result.rows(MOST_ROWS), result.row_count, room), *result.warnings])
+    blind = f"{_heading(result)} {_columns(result)}\nThe privacy setting hides its values: write placeholders."
+    rows = shareable_rows(result, engine, MOST_ROWS) if privacy is Privacy.AGGREGATES else None
+    if rows is None:
+        return Text.cells(full, blind)
+    note = f"Only counts, sums and averages over {FEWEST_ROWS} rows or more show. Write placeholders for the rest."
+    partly = "\n".join([_heading(result), grid(names, rows, result.row_count, room), note])
+    return Text(full=full, under_aggregates=partly, under_schema=blind)
+
+
+def brief(result: Result) -> Text:
+    return Text.plain(f"{_heading(result)} Query it by name to see it again.")
+
+
+def _heading(result: Result) -> str:
+    return f"{result.name}: {result.row_count:,} row{'s' * (result.row_count != 1)}{' (cut)' * result.truncated}."
+
+
+def _columns(result: Result) -> str:
+    if result.names_are_values:
+        return f"Its {len(result.columns)} columns are named after values, so their names are hidden."
+    listed = ", ".join(f"{column.name} {column.type.partition('(')[0]}" for column in result.columns[:_COLUMNS_NAMED])
+    more = len(result.columns) - _COLUMNS_NAMED
+    return f"Columns: {listed}" + (f" and {more} more (PARTIAL)." if more > 0 else ".")

@@ -1,4 +1,6 @@
-"""Users' text inside SQL, where it must stay text."""
+"""Text made safe for where it goes: into SQL, or onto a terminal."""
+
+import re
 
 
 def quote_name(name: str) -> str:
@@ -7,3 +9,8 @@ def quote_name(name: str) -> str:
 
 def quote_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def inert(text: str) -> str:
+    """Without the control characters by which a cell could command a terminal, or reorder a line."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text.replace("\r\n", "\n"))

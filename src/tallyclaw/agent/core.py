@@ -21,4 +21,7 @@ async def introduce(run: RunContext, prompt: SystemPrompt) -> None:
 async def ask_user(run: RunContext, question: str, options: tuple[str, ...] = ()) -> ToolOutput:
     """Ask the user one question, with a few options if there are any, and wait for the answer."""
     answer = run.log.records.approvals.last_answer(run.log.run_id)
+    if answer.strip().isdecimal() and answer.strip() not in options and 1 <= int(answer) <= len(options):
+        # Options are shown numbered, and may quote cells that the model saw.
+        answer = f"option {answer.strip()}"
     return ToolOutput(Text.plain(f"The user answered: {answer}"))

@@ -37,7 +37,9 @@ async def run_loop(run: RunContext) -> None:
         except _WindowShrank:
             instructions = await _instructions(run)
             continue
-        reply = with_usable_calls(reply, run.tools, transcript.call_ids)
+        # Words that code wrote may quote a cell, which must never pass for a printed call.
+        if (await run.model.traits()).calls_tools:
+            reply = with_usable_calls(reply, run.tools, transcript.call_ids)
         run.emit(Replied(reply=reply))
         if not reply.calls and await _is_delivered(run, reply):
             return

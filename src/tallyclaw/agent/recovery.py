@@ -40,6 +40,8 @@ def with_usable_calls(reply: Reply, tools: Collection[str], taken: set[str]) -> 
 
 
 async def remind_to_act(run: RunContext, message: FinalMessage) -> None:
+    if not (await run.model.traits()).calls_tools:
+        return
     prose = re.sub(r"```.*?```", "", message.text, flags=re.DOTALL).strip()
     last_lines = " ".join(re.split(r"(?<=[.!?])\s+", prose)[-2:])
     has_figures = re.search(r"\d|\{\{", prose)

@@ -63,6 +63,10 @@ def save_chart(chart: Chart, result: Result, path: Path) -> list[str]:
     return warnings
 
 
+def chart_svg(chart: Chart, result: Result) -> str:
+    return _svg(vega_lite(chart, result))
+
+
 def _svg(spec: Spec) -> str:
     import vl_convert
 

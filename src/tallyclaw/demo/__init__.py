@@ -1,1 +1,1 @@
-"""Small seeded tables, and questions to ask of them."""
+"""Small made-up tables to try Tallyclaw on."""

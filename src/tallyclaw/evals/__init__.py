@@ -1,1 +1,1 @@
-"""Scoring answers against suites of questions with known answers."""
+"""Suites of questions with known answers, and how a run's result is scored against them."""

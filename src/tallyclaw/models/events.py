@@ -1,6 +1,15 @@
 """What the exit writes to a run's log."""
 
+from tallyclaw.settings import Privacy
 from tallyclaw.store.events import Event
+
+
+class ModelChosen(Event):
+    kind = "model_chosen"
+    model: str
+    reason: str
+    """Empty when the user named the model."""
+    sees: Privacy
 
 
 class TextDrafted(Event):

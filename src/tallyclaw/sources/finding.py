@@ -19,18 +19,18 @@ class Source:
     name: str | None = None
 
 
-def parse_source(typed: str | Path) -> Source:
+def parse_source(typed: str | Path, *, relative_to: Path = Path()) -> Source:
     """A file, a folder, a glob, or `NAME=` and one of those. A file that is called `a=b.csv` is that file."""
     text, name = str(typed), None
     if not text.strip():
         raise SourceError("A source is empty. Give a file, a folder or a glob.")
-    if not _exists(text) and (named := re.fullmatch(r"(\w[\w -]*)=(.+)", text, re.DOTALL)):
+    if not _exists(str(relative_to / text)) and (named := re.fullmatch(r"(\w[\w -]*)=(.+)", text, re.DOTALL)):
         name, text = table_name(named[1]), named[2]
     if scheme := re.match(r"([a-z][a-z\d+]+)://", text):
         if scheme[1] != "sqlite":
             raise SourceError(f"Cannot read {scheme[1]}:// addresses. Give a file, a folder or a glob.")
         text = text.removeprefix("sqlite:///")
-    return Source(str(Path(text).expanduser().absolute()), name)
+    return Source(str((relative_to / Path(text).expanduser()).absolute()), name)
 
 
 def find_files(source: Source) -> list[Path]:

@@ -38,6 +38,11 @@ class Approvals:
         )
         return self._where("run = ? AND call_id = ?", run_id, call_id)[0]
 
+    def get(self, approval_id: str) -> Approval:
+        if found := self._where("id = ?", approval_id):
+            return found[0]
+        raise UsageError(f'There is no approval "{approval_id}".')
+
     def pending(self, run_id: str | None = None) -> list[Approval]:
         return self._where("status = 'pending' AND run = coalesce(?, run)", run_id)
 
@@ -54,9 +59,7 @@ class Approvals:
         )
         if row:
             return _approval(row)
-        if settled := self._where("id = ?", approval_id):
-            raise UsageError(f"{approval_id} is already {settled[0].status}.")
-        raise UsageError(f'There is no approval "{approval_id}".')
+        raise UsageError(f"{approval_id} is already {self.get(approval_id).status}.")
 
     def expire(self, run_id: str) -> None:
         sql = "UPDATE approvals SET status = 'expired' WHERE run = ? AND principal = ? AND status = 'pending'"

@@ -1,0 +1,3 @@
+from tallyclaw.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""The commands that use a model."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from tallyclaw.cli.options import (
+    AsJson,
+    ChartOut,
+    Model,
+    OptionalSources,
+    Out,
+    Privacy,
+    Session,
+    Yes,
+    open_app,
+    parsed,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ask(
+    question: Annotated[str, typer.Argument(metavar="QUESTION", show_default=False)],
+    sources: OptionalSources = None,
+    session: Session = None,
+    model: Model = None,
+    privacy: Privacy = None,
+    out: Out = None,
+    chart: ChartOut = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question about some files."""
+    from tallyclaw.cli.asking import Conversation, finish
+    from tallyclaw.cli.exports import Exports
+
+    with open_app(model=model, privacy=privacy) as app:
+        scope = parsed(sources)
+        exports = Exports(out, chart, app.scope_of(session, scope))
+        outcome = Conversation(app, session, approves_workspace=yes).ask(question, scope)
+        finish(exports.of_outcome(outcome), as_json=as_json)
+
+
+@commands.command()
+def chat(
+    sources: OptionalSources = None,
+    session: Session = None,
+    resume: Annotated[bool, typer.Option("--continue", "-c", help="Go on with the latest chat.")] = False,
+    model: Model = None,
+    privacy: Privacy = None,
+    yes: Yes = False,
+) -> None:
+    """Ask one question after another."""
+    from tallyclaw.cli.asking import Conversation
+    from tallyclaw.cli.chatting import Chat
+
+    with open_app(model=model, privacy=privacy) as app:
+        latest = next((each.id for each in app.records.chats.recent(1)), None) if resume else None
+        Chat(Conversation(app, session or latest, approves_workspace=yes), parsed(sources)).run()
+
+
+@commands.command()
+def demo(
+    scenario: Annotated[
+        Literal["sales", "staff", "orders", "survey"] | None, typer.Argument(help="All four, if none is named.")
+    ] = None,
+    model: Model = None,
+) -> None:
+    """Watch the model answer questions about small sample tables."""
+    from tallyclaw.cli.touring import tour
+
+    with open_app(model=model) as app:
+        tour(app, scenario)
+
+
+@commands.command("eval")
+def evaluate(
+    suite: Annotated[Path, typer.Argument(metavar="SUITE.jsonl", show_default=False)],
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Ask only N questions, drawn at random.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The seed of that draw.")] = 0,
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score the model on questions with known answers."""
+    from tallyclaw.cli.evaluating import run_suite
+    from tallyclaw.evals.suites import load_suite
+
+    cases = load_suite(suite, sample=sample, seed=seed)
+    with open_app(model=model) as app:
+        run_suite(app, cases, suite, as_json=as_json)

@@ -1,0 +1,81 @@
+"""Putting questions to the agent from a terminal, and answering its own."""
+
+import asyncio
+import sys
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+import typer
+
+from tallyclaw.answers import answer_from
+from tallyclaw.app import App
+from tallyclaw.cli import screen
+from tallyclaw.cli.answer_view import show_answer, summary_of
+from tallyclaw.cli.steps import Steps
+from tallyclaw.errors import ModelError
+from tallyclaw.outcome import Outcome
+from tallyclaw.sources.finding import Source
+from tallyclaw.store.database import new_id
+from tallyclaw.store.runs import RunStatus
+
+
+class Conversation:
+    def __init__(self, app: App, chat_id: str | None = None, *, approves_workspace: bool = False) -> None:
+        self.app = app
+        self.chat_id = chat_id or new_id("chat")
+        self._approves_workspace = approves_workspace
+        self._steps = Steps()
+
+    def ask(self, question: str, sources: Sequence[Source] = ()) -> Outcome:
+        work = self.app.ask(
+            question, sources, chat_id=self.chat_id, approves_workspace=self._approves_workspace, listener=self._steps
+        )
+        return self._with_the_user(work)
+
+    def decide(self, approval_id: str, *, approve: bool, feedback: str) -> Outcome:
+        return self._with_the_user(
+            self.app.decide(approval_id, approve=approve, feedback=feedback, listener=self._steps)
+        )
+
+    def _with_the_user(self, work: Coroutine[Any, Any, Outcome]) -> Outcome:
+        try:
+            with self._steps.shown():
+                outcome = asyncio.run(work)
+        except KeyboardInterrupt:
+            is_kept = self.app.records.chats.find(self.chat_id) is not None
+            screen.note("Stopped." + f" The chat is kept: --session {self.chat_id}" * is_kept)
+            raise
+        if not (outcome.waiting_on and sys.stdin.isatty() and screen.err().is_terminal):
+            return outcome
+        screen.err().print(screen.plain(outcome.request, "bold"))
+        if outcome.waiting_on.kind == "question":
+            return self.decide(outcome.waiting_on.id, approve=True, feedback=typer.prompt("Your answer", err=True))
+        return self.decide(outcome.waiting_on.id, approve=typer.confirm("Allow it", err=True), feedback="")
+
+
+def finish(outcome: Outcome, *, as_json: bool) -> None:
+    """Ends a command with a run's outcome."""
+    if as_json:
+        screen.print_json(answer_from(outcome).to_dict())
+        raise_if_failed(outcome)
+    else:
+        present(outcome)
+        screen.note(f"Follow up with --session {outcome.run.chat_id}")
+
+
+def present(outcome: Outcome) -> None:
+    raise_if_failed(outcome)
+    if approval := outcome.waiting_on:
+        screen.out().print(screen.plain(outcome.request), soft_wrap=True)
+        screen.note(
+            f"It waits for you: tallyclaw approvals --approve {approval.id}"
+            + " --say TEXT" * (approval.kind == "question")
+        )
+    else:
+        show_answer(outcome)
+        screen.note(summary_of(outcome))
+
+
+def raise_if_failed(outcome: Outcome) -> None:
+    if outcome.run.status is RunStatus.FAILED:
+        raise ModelError(outcome.cause)

@@ -1,0 +1,66 @@
+"""The doctor's checks. Each does the real thing, in small."""
+
+import asyncio
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+
+from tallyclaw.app import App
+from tallyclaw.charts.fonts import without_glyph
+from tallyclaw.cli import screen
+from tallyclaw.errors import StoreError, TallyclawError
+from tallyclaw.models.diagnosis import diagnose
+from tallyclaw.settings import load_settings
+
+LEAST_FREE = 100e6
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+def run_checks(model: str | None, *, as_json: bool) -> bool:
+    checks = []
+    for check in _checks(model):
+        checks.append(check)
+        if not as_json:
+            mark = screen.plain("✓ ", "green") if check.ok else screen.plain("✗ ", "red")
+            screen.out().print(mark, screen.plain(f"{check.name:<9}{check.detail}"), sep="", soft_wrap=True)
+    is_well = all(check.ok for check in checks)
+    if as_json:
+        screen.print_json({"ok": is_well, "checks": [asdict(check) for check in checks]})
+    return is_well
+
+
+def _checks(model: str | None) -> Iterator[Check]:
+    yield Check("Version", True, f"Tallyclaw {version('tallyclaw')} on Python {sys.version.split()[0]}")
+    try:
+        app = App(load_settings(model=model))
+    except TallyclawError as error:
+        yield Check("Home", False, str(error))
+        return
+    with app:
+        yield _tried("Home", lambda: _home(app))
+        yield _tried("Queries", lambda: f"DuckDB {app.catalog([]).engine.rows('SELECT version()')[0][0]}, locked down")
+        yield _tried("Charts", lambda: "vl-convert draws" + ", in Chinese and Korean too" * (not without_glyph("北서")))
+        yield _tried("Model", lambda: asyncio.run(diagnose(app.settings, app.records.files)))
+        yield Check("Privacy", True, f"A remote model may see: {app.settings.privacy}")
+
+
+def _home(app: App) -> str:
+    free = shutil.disk_usage(app.settings.home).free
+    if free < LEAST_FREE:
+        raise StoreError(f"The disk that holds {app.settings.home} has only {free / 1e6:.0f} MB free.")
+    return f"{app.settings.home}, format {app.store.version}, {free / 1e9:.1f} GB free"
+
+
+def _tried(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, check())
+    except TallyclawError as error:
+        return Check(name, False, str(error))

@@ -1,0 +1,50 @@
+"""The commands, and the boundary at which a failure becomes one line."""
+
+import errno
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from tallyclaw.cli import agent_commands, home_commands, table_commands
+from tallyclaw.errors import TallyclawError
+from tallyclaw.quoting import inert
+
+# Typer's own help format, because loading Rich for it would double the time that `--help` takes.
+program = typer.Typer(name="tallyclaw", rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+for commands in (agent_commands, table_commands, home_commands):
+    program.add_typer(commands.commands)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"tallyclaw {version('tallyclaw')}")
+        raise typer.Exit
+
+
+@program.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """Ask questions of your files, and get answers whose figures are checked."""
+
+
+def main() -> None:
+    try:
+        program()
+    except TallyclawError as error:
+        _fail(str(error))
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        # What is still buffered would fail again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail("The disk is full. Free some space.")
+
+
+def _fail(cause: str) -> NoReturn:
+    print(" ".join(inert(cause).split()), file=sys.stderr)
+    sys.exit(1)

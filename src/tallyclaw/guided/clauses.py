@@ -1,0 +1,183 @@
+"""The parts of a query that a reading allows."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tallyclaw.evidence.figures.words import Span
+from tallyclaw.guided import english
+from tallyclaw.guided.conditions import Condition, Test
+from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, naming_field
+from tallyclaw.guided.mentions import Mention
+from tallyclaw.guided.names import Names
+from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated
+from tallyclaw.guided.reading import Reading, Threshold
+from tallyclaw.query.tables import Table
+
+ROWS = "COUNT(*)"
+ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
+
+
+@dataclass(frozen=True)
+class Cue(Span):
+    function: str
+
+
+class Clauses:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.names = Names(reading)
+        self.superlatives = self._cues({"MAX": english.HIGHEST, "MIN": english.LOWEST})
+        statistics = self._cues(english.STATISTICS)
+        self.statistics = [cue for cue in statistics if not self._is_redundant(cue, statistics)]
+
+    def select(self, items: Pattern, *tail: Pattern, conditions: Sequence[Condition] | None = None) -> Pattern:
+        where = self.where(self.reading.conditions if conditions is None else conditions)
+        return in_turn("SELECT ", items, f" FROM {self.names.table}", where, *tail)
+
+    def where(self, conditions: Sequence[Condition]) -> Pattern:
+        return in_turn(" WHERE ", self.all_of(conditions)) if conditions else ""
+
+    def all_of(self, conditions: Sequence[Condition]) -> Pattern:
+        """Conditions with "or" between them in the question are bracketed together."""
+        groups: list[list[Condition]] = []
+        for condition in conditions:
+            gap = self.reading.cue_text[groups[-1][-1].end : condition.start].split() if groups else []
+            if "or" in gap and "and" not in gap:
+                groups[-1].append(condition)
+            else:
+                groups.append([condition])
+        alternatives = [separated((one_of(map(self.test, each.tests)) for each in group), " OR ") for group in groups]
+        return separated(
+            (
+                in_turn("(", each, ")") if len(group) > 1 else each
+                for each, group in zip(alternatives, groups, strict=True)
+            ),
+            " AND ",
+        )
+
+    def test(self, test: Test) -> str:
+        name = self.names.of(test.field)
+        operand = f"(SELECT AVG({name}) FROM {self.names.table})" if test.operand == "AVERAGE" else test.operand
+        return f"{name} {test.operator} {operand}"
+
+    def any_field(self, fields: Iterable[Field], template: str = "{}") -> Pattern:
+        return one_of(template.format(self.names.of(field)) for field in fields)
+
+    def measure(self, cue: Cue) -> tuple[Pattern, Mention | None]:
+        """The statistic that a cue asks for, and the mention that it is of."""
+        if cue.function == "COUNT":
+            return self.count(cue)
+        kinds = ORDERED if cue.function in ("MAX", "MIN") else (Kind.AMOUNT,)
+        if mention := self.measured(cue, *kinds):
+            return self.any_field(mention.of_kind(*kinds), f"{cue.function}({{}})"), mention
+        if cue.function == "SUM" and self.counts_rows(cue) and not self.reading.after(cue, 0, Kind.TEXT):
+            return ROWS, self.reading.after(cue, 0)
+        if cue.of(self.reading.cue_text) in ("latest", "newest", "earliest"):
+            return self.any_field(self.times(), f"{cue.function}({{}})"), None
+        return NOTHING, None
+
+    def measured(self, cue: Span, *kinds: Kind) -> Mention | None:
+        reading = self.reading
+        candidates = [each for each in reading.free if each.of_kind(*kinds) and each not in self.groups()]
+        following = reading.after(
+            cue, 2, *kinds, among=[each for each in reading.mentions if each not in self.groups()]
+        )
+        nearest = min(candidates, key=lambda each: reading.question.distance(cue, each), default=None)
+        return following or nearest
+
+    def count(self, cue: Span) -> tuple[Pattern, Mention | None]:
+        reading = self.reading
+        is_distinct = reading.cue(english.DISTINCT) is not None
+        among = [each for each in reading.free if each not in self.groups()]
+        mention = reading.after(cue, 3 if is_distinct else 0, among=among)
+        if mention is None and not self.counts_rows(cue):
+            mention = reading.after(cue, 1, Kind.TEXT, Kind.CODE, among=among)
+        if is_distinct and mention is None and (table := reading.table_after(cue, 1)) and len(reading.tables) > 1:
+            return self.any_field(self.naming(table), "COUNT(DISTINCT {})"), None
+        if mention is None or (reading.table_after(cue, 0) and not is_distinct):
+            if is_distinct and len(reading.tables) == 1 and (named := among[:1]):
+                return self.any_field(named[0].fields, "COUNT(DISTINCT {})"), named[0]
+            return self.any_field(self.naming(), "COUNT(DISTINCT {})") if is_distinct else ROWS, None
+        if is_distinct:
+            return self.any_field(mention.fields, "COUNT(DISTINCT {})"), mention
+        return one_of(self._count_of(field, mention) for field in mention.fields), mention
+
+    def counts_rows(self, cue: Span) -> bool:
+        """The next words name things to count, and no amount."""
+        words = self.reading.question.between(cue.end, len(self.reading.cue_text))
+        words = [word for word in words if word.word not in ("of", "the", "amount", "number")][:2]
+        is_named = self.reading.table_after(cue, 1) or self.reading.after(cue, 0, Kind.TEXT, Kind.CODE, Kind.TIME)
+        return bool(is_named) or any(word.word in english.ROW_NOUNS for word in words)
+
+    def threshold(self, threshold: Threshold) -> Pattern:
+        bound, mention = threshold.bound, threshold.of
+        if threshold.function == "COUNT":
+            return self.count(bound)[0]
+        assert mention is not None
+        return self.any_field(mention.of_kind(*ORDERED), f"{threshold.function}({{}})")
+
+    def groups(self) -> list[Mention]:
+        """What follows "by", "per" or "each", and what "and" adds to that."""
+        folded, found = self.reading.question.folded, list[Mention]()
+        for mention in self.reading.free:
+            before = folded[: mention.start]
+            is_added = bool(found) and folded[found[-1].end : mention.start].strip() in ("and", ",", "and the")
+            is_period = mention.of(folded).endswith("ly") and not mention.fields[0].is_column
+            ranks_by_it = self.superlatives and before.endswith("by ") and mention.fields[0].kind is Kind.AMOUNT
+            if (english.BEFORE_A_GROUP.search(before) or is_added or is_period) and not ranks_by_it:
+                found.append(mention)
+        return found
+
+    def grouping(self) -> list[list[Field]]:
+        """For each thing to group by, the fields that it could be."""
+        reading = self.reading
+        found = [list(mention.fields) for mention in self.groups()]
+        for cue in reading.cues(english.GROUPED):
+            table = reading.table_after(cue, 0)
+            if table and len(reading.tables) > 1 and not found and cue.of(reading.cue_text) != "for all":
+                found.append(self.naming(table))
+        if not found and reading.cue(english.OVER_TIME):
+            found.append([date_part(field, self._period(field)) for field in self.times()])
+        return found
+
+    def naming(self, table: Table | None = None) -> list[Field]:
+        field = naming_field(table or self.reading.tables[0], self.reading.catalog)
+        return [field] if field else []
+
+    def times(self) -> list[Field]:
+        return [field for table in self.reading.tables for field in columns_of(table) if field.kind is Kind.TIME]
+
+    def _period(self, field: Field) -> str:
+        profile = field.glance(self.reading.catalog)
+        days = getattr(profile.maximum - profile.minimum, "days", 0) if hasattr(profile.minimum, "year") else 0
+        return "day" if days <= 92 else "month" if days <= 6 * 365 else "year"
+
+    def _count_of(self, field: Field, mention: Mention) -> Pattern:
+        name = self.names.of(field)
+        if field.kind is Kind.AMOUNT:
+            return f"SUM({name})"
+        names_the_rows = mention.is_faint
+        if field.is_mostly_distinct(self.reading.catalog) or (names_the_rows and self.reading.conditions):
+            return ROWS
+        return either(ROWS, f"COUNT(DISTINCT {name})") if names_the_rows else f"COUNT(DISTINCT {name})"
+
+    def _cues(self, patterns: dict[str, re.Pattern[str]]) -> list[Cue]:
+        found = [Cue(span.start, span.end, name) for name, each in patterns.items() for span in self.reading.cues(each)]
+        return sorted(found, key=lambda cue: cue.start)
+
+    def _is_redundant(self, cue: Cue, cues: Sequence[Cue]) -> bool:
+        """As "total" is in "the total number of", "how many in total" and "how much on average"."""
+        text, others = cue.of(self.reading.cue_text), [each for each in cues if each is not cue]
+        is_vague = text in english.VAGUE_STATISTICS or self.reading.question.before(cue, 1).strip() == "in"
+        rivals = others if is_vague else [each for each in others if self._are_one_phrase(cue, each)]
+        if text == "how much" and self.superlatives:
+            return True
+        return any(self._precedence(each) > self._precedence(cue) for each in rivals)
+
+    def _are_one_phrase(self, one: Span, other: Span) -> bool:
+        gap = self.reading.cue_text[min(one.end, other.end) : max(one.start, other.start)]
+        return set(gap.split()) <= {"the", "of"}
+
+    def _precedence(self, cue: Cue) -> tuple[int, int]:
+        return {"SUM": 0, "COUNT": 1}.get(cue.function, 2), cue.start

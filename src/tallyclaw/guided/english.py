@@ -1,0 +1,148 @@
+"""The words by which a question says what to compute. All are folded: see `words.fold`."""
+
+import re
+
+from tallyclaw.evidence.figures.vocabulary import any_of, word_set
+
+STATISTICS = {
+    "AVG": any_of("avg, averages?, mean(?! by that), typical, typically"),
+    "MEDIAN": any_of("medians?"),
+    "STDDEV": any_of("standard deviation, std, stddev"),
+    "SUM": any_of("sums?, totals?, combined, altogether, add up, how much"),
+    "COUNT": any_of("how many, how often, numbers? of, counts?, headcount, frequency, frequencies"),
+}
+VAGUE_STATISTICS = ("how much", "how many", "altogether", "combined")
+HIGHEST = any_of(
+    "highest, largest, biggest, greatest, most, best, top, peak, max, maximum, maximal, longest, busiest, oldest, "
+    "tallest, heaviest, richest, priciest, fastest, farthest, furthest, latest, newest, strongest, happiest, hottest, "
+    "widest, deepest, dearest"
+)
+LOWEST = any_of(
+    "lowest, smallest, least, fewest, worst, bottom, min, minimum, minimal, shortest, cheapest, youngest, lightest, "
+    "poorest, slowest, earliest, quietest, weakest, rarest, coldest"
+)
+BY_MERIT = any_of("best, top, worst, bottom, highest, lowest")
+BY_SIZE = any_of("most, least, fewest, top, bottom, largest, biggest, smallest, busiest, quietest, rarest, peak")
+COMMON = any_of("common, commonly, frequent, frequently, popular, often, usual, repeated, prevalent")
+CLOSEST = any_of("closest to, nearest to")
+FIRST, LAST = any_of("first"), any_of("last")
+SORTED = any_of("sort, sorted, order(?:ed)? by, ordered, (?:in|by) [a-z ]*order, ascending, descending, rank the")
+DESCENDING = any_of("descending, decreasing, desc, reverse, reversed, (?:high|larg|old)[a-z]* (?:first|to), rank the")
+DISTINCT = any_of("distinct, unique, different, possible, kinds of, types of")
+REPEATS = any_of("non-unique, repeated, duplicates")
+GROUPED = any_of("by, per, each, every, across, for all")
+BEFORE_A_GROUP = re.compile(
+    r"\b(?:(?<!sorted )(?<!ordered )(?<!order )(?<!sort )(?<!ranked )by|across|every|"
+    r"(?:each|per)(?: [a-z]+(?<! by))??) (?:the |their )?$"
+)
+BREAKDOWN = any_of("breakdown, break down, distribution, split, compare, comparison, vs, versus")
+OVER_TIME = any_of("over time, trend, timeline")
+SHARE = any_of("share, percent, percentage, proportion, fraction, rate, %")
+DIFFERENCE = any_of("difference, gap, range, spread")
+BY_HOW_MUCH = any_of("how (?:much|many) (?:more|less|fewer|[a-z]+er)")
+CORRELATION = any_of("correlat[a-z]*")
+NEGATION = any_of("not, no, non(?!-unique), never, without, except, excluding, other than, outside, [a-z]+n't")
+BLANK = any_of("null, nulls, missing, blank, blanks, empty, unknown")
+FILLED = any_of("(?:non|not)[ -](?:null|missing|blank|empty), valid, known")
+EVERY = any_of("all, every, each, always")
+SAME = any_of("same, identical, constant")
+ABOVE_AVERAGE = any_of("(?:above|over|[a-z]+ than|below|under)[ -](?:the |an? )?(?:overall )?(?:average|mean)")
+
+YES_OR_NO = re.compile(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have|had|can(?! you)|will|would(?! you))\b")
+ASKS_WHICH = any_of("which, who, whose, whom, where, when")
+_A_FEW_WORDS = "(?: [a-z]+)?" * 3
+COMPARISONS = {
+    ">=": any_of("at least, no (?:less|fewer) than, not (?:less|fewer|lower) than, minimum of, since, >="),
+    "<=": any_of("at most, no more than, not (?:more|higher|greater) than, up to, within, until, <="),
+    "<": any_of(
+        f"(?:less|fewer|lower|smaller|shorter|younger|cheaper|lighter|earlier|worse){_A_FEW_WORDS} than, "
+        "under, below, before, <"
+    ),
+    ">": any_of(f"(?:more|[a-z]+er){_A_FEW_WORDS} than, over, above, after, exceed[a-z]*, beyond, >"),
+    "=": any_of("exactly, equals? to, equals?, only, ="),
+}
+BEFORE_A_NOUN = re.compile(r"\b(under|below|before|over|above|after|since) (?:the )?(?:age|year|level|hour)(?: of)? $")
+OR_MORE = re.compile(r"\+|(?: [a-z]+)? (?:or|and) (?:more|higher|above|over|older|later|greater|up)\b")
+OR_LESS = re.compile(r"(?: [a-z]+)? (?:or|and) (?:less|fewer|lower|below|under|younger|earlier)\b")
+LESSER = any_of("less, fewer, lower, smaller, shorter, younger, cheaper, lighter, earlier, worse, below, under")
+BEFORE_A_SUBJECT = re.compile(
+    r"\b(?:which|what|by|per|each|many|number of|distinct|unique|different|common|popular|frequent|list|show|"
+    r"(?:top|bottom|what are) \w+|(?:list|show) (?:the|all|me the)|\d+)\s+$"
+)
+BEFORE_A_LIMIT = any_of("the, which, what, list, show, me, give, find, name, our, first, last, are")
+
+NUMBERS = {
+    word: value
+    for value, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())  # noqa: SIM905
+} | {"fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "once": 1, "twice": 2}
+ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
+YES, NO = word_set("yes y true t 1"), word_set("no n false f 0")
+
+CHART = any_of("chart, plot, graph, visuali[sz]e, draw, histogram")
+SAVE = re.compile(r"\b(?:save|export)\b.*?\b(csv|excel|xlsx|workbook|parquet)\b|\b(?:save|export) (?:it|this|that)\b")
+OVERVIEW = re.compile(
+    r"\b(?:describe|summari[sz]e|overview|summary of|tell me about|what(?:'s| is) in|(?:what|which|how many|list the) "
+    r"(?:are the )?(?:columns|tables|fields))\b"
+)
+ON_FORMAT = re.compile(r"(?:^|(?<=[.?!] ))(?:answer|reply|respond|the answer|if there (?:are|is))\b[^.?!]*[.?!]?")
+
+OF_ANY_TABLE = word_set(
+    "row record entry line element entity observation case instance data dataset database table file sheet "
+    "spreadsheet column value field list answer "
+)
+ROW_NOUNS = OF_ANY_TABLE | word_set(
+    "item result people person anyone someone everyone employee staff worker customer client user member student "
+    "patient respondent response participant player trip ride journey order transaction purchase sale payment product "
+    "visit event time company business taxi cab day"
+)
+IDLE_WORDS = word_set(
+    "i we you me us my our your he she his her them please tell show give find get return display provide can could "
+    "would should will want know need see look where when why whose whom much many some such same both either here "
+    "ever overall given single one exist present found appear contain include associated according recorded listed "
+    "used made make take taken go goes went come came work working worked paid pay paying buy bought sell sold spend "
+    "spent belong belonging named called term general whole entire specific particular existing available current "
+    "number amount name id kind sort type method category come comes into among between during within through without "
+    "across since until before after get got being having based considered compared regard respect along now instead "
+    "again then them actually strictly week percentile chart plot graph bar pie line scatter histogram heatmap dollar "
+    "euro pound kg kilogram gram meter metre cm ids wise terms recent recently someone provide provided associate "
+    "start started end ended picked dropped information info detail everything thing common least set use using"
+)
+
+# A word on the left may stand for a column with any word on the right.
+STANDS_FOR = {
+    "old older oldest young younger youngest aged": "age",
+    "tall taller tallest short shorter shortest": "height",
+    "heavy heavier heaviest light lighter lightest weigh weighing": "weight mass",
+    "long longer longest short shorter shortest": "length duration distance",
+    "far farther farthest furthest mile km kilometer kilometre": "distance mile km",
+    "fast faster fastest slow slower slowest": "speed",
+    "hot hottest cold coldest": "temperature temp",
+    "expensive cheap cheaper cheapest priciest dearest costly cost price": "price cost fare",
+    "earn earner earning pay paid salary wage income": "salary wage income pay earning",
+    "revenue sale turnover money": "revenue sale turnover",
+    "profitable": "profit",
+    "rich richest poor poorest wealth": "worth wealth income",
+    "populous populated inhabitant resident": "population",
+    "happy happier happiest satisfied": "satisfaction happiness",
+    "rated rating score grade": "rating score grade",
+    "quantity qty unit volume": "quantity qty unit",
+    "nation country nationality": "country nationality nation",
+    "department dept": "department dept",
+    "category type kind": "category type kind",
+    "gender sex": "gender sex",
+    "location": "location place city",
+    "identifier ids": "id",
+    "title name": "title name",
+    "number": "no num nr",
+    "description": "desc",
+    "temperature": "temp",
+    "amount": "amt",
+    "level tier": "level tier",
+}
+# Likewise for a column's values.
+STANDS_FOR_VALUE = {
+    "woman women female lady girl": "female f woman women w",
+    "man men male boy": "male m man men",
+    "card": "credit",
+    "american us": "usa",
+}

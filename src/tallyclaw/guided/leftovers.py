@@ -1,0 +1,83 @@
+"""The words that matched nothing. One that narrows the question is searched for, and stops it if it is not found."""
+
+import re
+from itertools import groupby
+
+from tallyclaw.evidence.figures.words import Span, Token
+from tallyclaw.guided import english
+from tallyclaw.guided.fields import Kind, naming_field, telling_words
+from tallyclaw.guided.filters import with_context
+from tallyclaw.guided.reading import CannotAnswer, Reading
+from tallyclaw.guided.values import search_for
+
+_NARROWING = ("in", "on", "during", "from", "by", "per", "each", "with")
+
+
+def settle_leftovers(reading: Reading) -> None:
+    question = reading.question
+    for span in _phrases(reading):
+        is_name = question.is_quoted(span) or question.is_capitalised(span)
+        narrows = is_name or _narrows(reading, span)
+        if narrows and (found := search_for(question, span, reading.tables, reading.catalog)):
+            reading.conditions.append(with_context(reading, found))
+        elif narrows or _is_the_subject(reading, span):
+            raise CannotAnswer(f'No column or value matches "{span.of(question.text)}".')
+        else:
+            reading.passed_over.append(span.of(question.text))
+    if english.YES_OR_NO.search(question.folded):
+        return
+    if negation := reading.cue(english.NEGATION):
+        raise CannotAnswer(f'I cannot tell what "{negation.of(question.text)}" leaves out.')
+    needs_sets = len(reading.tables) > 1 and len(reading.conditions) > 1 and " both " in reading.cue_text
+    if needs_sets or (" than " in reading.cue_text and not reading.cue(english.BY_HOW_MUCH)):
+        raise CannotAnswer("It compares rows with other rows, which takes a larger model.")
+
+
+def _phrases(reading: Reading) -> list[Span]:
+    question = reading.question
+    known = [
+        *(word for mention in reading.mentions for word in mention.words),
+        *reading.conditions,
+        *reading.numbers.bounds,
+        *(span for span, _ in reading.named_tables),
+        *(Span(*found.span()) for found in english.SAVE.finditer(question.folded)),
+    ]
+    in_table_names = {word for table in reading.tables for word in telling_words(table.name)}
+    known += [word for word in question.words if word.word in in_table_names]
+    known += [
+        word
+        for word in question.words
+        if any(bound.end <= word.start <= bound.end + 1 for bound in reading.numbers.bounds)
+    ]
+    known += [Span(*found.span()) for found in re.finditer(r"\w+(?= than\b)", question.folded)]
+    quoted = [span for span in question.quoted if not any(each.overlaps(span) for each in known)]
+
+    def kind(word: Token) -> str:
+        is_aside = question.folded.count("(", 0, word.start) > question.folded.count(")", 0, word.start)
+        if is_aside or not question.is_telling(word) or any(each.overlaps(word) for each in [*known, *quoted]):
+            return ""
+        return "name" if question.is_capitalised(word) else "word"
+
+    runs = [list(words) for is_left, words in groupby(question.words, kind) if is_left]
+    return [*quoted, *(Span(run[0].start, run[-1].end) for run in runs)]
+
+
+def _is_the_subject(reading: Reading, span: Span) -> bool:
+    """As in "Which driver…?" of a table that names no one, or a bare "How many drivers are there?"."""
+    before = reading.question.folded[: span.start]
+    if before.endswith(("how many ", "number of ")):
+        return not (reading.conditions or reading.mentions or reading.cue(english.DISTINCT))
+    naming = naming_field(reading.tables[0], reading.catalog)
+    is_named = naming is not None and naming.kind is Kind.TEXT
+    return before.endswith("which ") and not (is_named or any(each.start == span.end + 1 for each in reading.mentions))
+
+
+def _narrows(reading: Reading, span: Span) -> bool:
+    """As "rainy" does in "on rainy days", "vegan" in "any vegan product" and "driver" in "by driver"."""
+    question = reading.question
+    before = question.before(span, 1).strip()
+    following = question.between(span.end, len(question.text))[:1]
+    is_noun = any(word.word in english.ROW_NOUNS for word in following) or reading.table_after(span, 0) is not None
+    is_adjacent = bool(following) and following[0].start == span.end + 1 and following[0].word not in ("the", "of")
+    is_verb = span.of(question.folded).endswith(("ed", "ing")) or before in ("we", "i", "you", "that", "who", "to")
+    return not is_verb and (before in _NARROWING or (is_noun and is_adjacent))

@@ -1,0 +1,51 @@
+"""What the loop talks to. It is the model itself while that can call tools, and a recipe once it cannot."""
+
+from dataclasses import replace
+from typing import Literal
+
+from tallyclaw.evidence.record import Evidence
+from tallyclaw.guided.reading import CannotAnswer
+from tallyclaw.guided.recipes import Steps, Turn, declined, recipe_for
+from tallyclaw.models.messages import Reply, Request, ToolReply, UserMessage
+from tallyclaw.models.protocol import Model, ToolsRefused, Traits
+from tallyclaw.store.events import Emit, Notice
+
+
+class GuidedModel:
+    """For one run."""
+
+    def __init__(self, model: Model, evidence: Evidence, emit: Emit, mode: Literal["auto", "always", "never"]) -> None:
+        self._model = model
+        self._evidence = evidence
+        self._emit = emit
+        self._mode = mode
+        self._started: tuple[Turn, Steps] | None = None
+
+    async def traits(self) -> Traits:
+        traits = await self._model.traits()
+        return replace(traits, calls_tools=False) if self._mode == "always" or self._started else traits
+
+    async def request(self, request: Request) -> Reply:
+        if not request.tools or self._mode == "never":
+            return await self._model.request(request)
+        if (await self.traits()).calls_tools:
+            try:
+                return await self._model.request(request)
+            except ToolsRefused:
+                self._emit(Notice(text=f"{(await self.traits()).name} cannot call tools, so code guides it."))
+        return await self._next_step(request)
+
+    async def _next_step(self, request: Request) -> Reply:
+        last, is_under_way = request.messages[-1], self._started is not None
+        turn, steps = self._started = self._started or self._start(request)
+        try:
+            return await (steps.asend(last) if is_under_way and isinstance(last, ToolReply) else anext(steps))
+        except CannotAnswer as reason:
+            return declined(str(reason), turn)
+
+    def _start(self, request: Request) -> tuple[Turn, Steps]:
+        questions = [
+            each.text.full for each in request.messages if isinstance(each, UserMessage) and not each.from_code
+        ]
+        turn = Turn(questions, self._model, self._evidence, self._emit)
+        return turn, recipe_for(turn)

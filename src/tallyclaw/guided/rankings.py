@@ -1,0 +1,217 @@
+"""Queries for "which has the most", "the top five" and "the second lowest"."""
+
+from dataclasses import dataclass
+
+from tallyclaw.evidence.figures.words import Span
+from tallyclaw.guided import english
+from tallyclaw.guided.clauses import ORDERED, ROWS, Clauses, Cue
+from tallyclaw.guided.fields import Field, Kind
+from tallyclaw.guided.mentions import Mention
+from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated
+from tallyclaw.guided.reading import Reading
+from tallyclaw.query.tables import Table
+
+_MOST_SHOWN = 3
+_PLACES = {"rank", "ranking", "position", "place"}
+
+
+@dataclass(frozen=True)
+class Key:
+    """What rows or groups are ordered by."""
+
+    of_rows: tuple[Field, ...] = ()
+    of_groups: Pattern = NOTHING
+    mention: Mention | None = None
+
+
+def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
+    reading = clauses.reading
+    cue = _deciding_cue(clauses)
+    key = _key(clauses, cue)
+    shown = [subject] if subject else _shown(clauses, cue, key)
+    tail = _limit(clauses, cue, has_subject=bool(shown))
+    outer = [each for each in clauses.statistics if _is_of_the_top(clauses, each, cue, key)]
+    if outer:
+        items = separated((clauses.measure(each)[0] for each in outer), ", ")
+        return clauses.select(items, _order_rows(clauses, cue, key), tail)
+    if not shown:
+        distinct = "DISTINCT " * (reading.cue(english.DISTINCT) is not None and not reading.cue(english.REPEATS))
+        if tail == " LIMIT 1" and not reading.numbers.closest_to:
+            return clauses.select(clauses.any_field(key.of_rows, f"{cue.function}({{}})"))
+        return one_of(
+            clauses.select(distinct + clauses.names.of(field), _order_rows(clauses, cue, Key((field,))), tail)
+            for field in key.of_rows
+        )
+    by_row = clauses.select(separated(map(clauses.any_field, shown), ", "), _order_rows(clauses, cue, key), tail)
+    direction = " DESC" if cue.function == "MAX" else " ASC"
+    others = [fields for fields in shown[1:] if len(reading.tables) > 1 or fields[0].kind is not Kind.AMOUNT]
+    by_group = one_of(
+        clauses.select(
+            separated([clauses.names.of(field), *map(clauses.any_field, others)], ", "),
+            f" GROUP BY {clauses.names.of(field)} ORDER BY ",
+            key.of_groups,
+            direction,
+            tail,
+        )
+        for field in shown[0]
+        if not key.of_rows or _sorts_into_groups(clauses, field, key)
+    )
+    is_of_one_row = any(word.word in ("single", "individual") for word in reading.question.words)
+    is_of_groups = by_group != NOTHING and cue.of(reading.cue_text) in (
+        "most",
+        "least",
+        "best",
+        "worst",
+        "top",
+        "fewest",
+    )
+    return by_row if is_of_one_row and key.of_rows else by_group if is_of_groups else either(by_row, by_group)
+
+
+def _deciding_cue(clauses: Clauses) -> Cue:
+    """In "the top five cheapest" it is the second."""
+    if not clauses.superlatives:
+        closest = clauses.reading.cues(english.CLOSEST)[0]
+        return Cue(closest.start, closest.end, "MIN")
+    text = clauses.reading.cue_text
+    return next((cue for cue in clauses.superlatives if cue.of(text) not in ("top", "bottom")), clauses.superlatives[0])
+
+
+def _key(clauses: Clauses, cue: Cue) -> Key:
+    reading = clauses.reading
+    word = cue.of(reading.cue_text)
+    if any(reading.question.distance(cue, each) <= 1 for each in reading.cues(english.COMMON)) and not _names_amount(
+        clauses, cue
+    ):
+        return Key(of_groups=ROWS)
+    if reading.cue(english.SHARE) and reading.conditions:
+        return Key(of_groups=in_turn("SHARE(", clauses.all_of([reading.conditions.pop()]), ")"))
+    own = next((each for each in reading.mentions if each.overlaps(cue) and each.of_kind(*ORDERED)), None)
+    for statistic in clauses.statistics:
+        is_afterthought = reading.question.before(statistic, 1).strip() in ("on", "in")
+        if statistic.start > cue.start or is_afterthought:
+            measure, mention = clauses.measure(statistic)
+            if mention and statistic.function == "COUNT" and mention.of_kind(Kind.AMOUNT):
+                return _by_amount(clauses, mention)
+            if own and is_afterthought:
+                measure, mention = clauses.any_field(own.fields, f"{statistic.function}({{}})"), own
+            return Key(of_groups=measure, mention=mention)
+    if (own and not own.is_whole) or _is_priced(reading, cue):
+        beside = [each for each in reading.free[1:] if each.of_kind(Kind.AMOUNT) and not each.overlaps(cue)]
+        own = next(
+            (each for each in beside if reading.question.distance(cue, each) <= 1 and not _is_priced(reading, each)),
+            own,
+        )
+    following = own or reading.after(cue, 2, Kind.AMOUNT, among=reading.free)
+    if following is None and word not in ("most", "least", "fewest"):
+        following = reading.after(cue, 0, *ORDERED, among=[each for each in reading.free if not each.is_faint])
+    is_a_count = english.BY_SIZE.fullmatch(word) and clauses.counts_rows(cue) and word in ("most", "least", "fewest")
+    if is_a_count and not (
+        following and following.of_kind(Kind.AMOUNT) and reading.question.distance(cue, following) == 0
+    ):
+        return Key(of_groups=ROWS, mention=reading.after(cue, 0, among=reading.free[1:]))
+    if mention := following or _any_amount(clauses, cue):
+        return _by_amount(clauses, mention)
+    if word in ("latest", "newest", "earliest", "oldest") or reading.cue_text[cue.end :].startswith(" recent"):
+        return Key(tuple(clauses.times()))
+    has_no_object = not any(each in reading.question.text[cue.end :] for each in reading.passed_over)
+    return Key(of_groups=ROWS) if english.BY_SIZE.fullmatch(word) and has_no_object else Key()
+
+
+def _is_priced(reading: Reading, span: Span) -> bool:
+    return "expensive" in reading.question.folded[span.start : span.end + len(" expensive")]
+
+
+def _names_amount(clauses: Clauses, cue: Cue) -> bool:
+    """As "most often late" does not, and "highest frequency" does where that is a column."""
+    return any(each.overlaps(cue) for each in clauses.reading.mentions)
+
+
+def _any_amount(clauses: Clauses, cue: Cue) -> Mention | None:
+    reading = clauses.reading
+    amounts = [each for each in reading.free if each.of_kind(Kind.AMOUNT)]
+    following = [each for each in amounts if each.start > cue.start]
+    return next(iter(following), None) or next(reversed(amounts), None)
+
+
+def _by_amount(clauses: Clauses, mention: Mention) -> Key:
+    amounts = mention.of_kind(Kind.AMOUNT)
+    of_groups = either(clauses.any_field(amounts, "SUM({})"), clauses.any_field(amounts, "AVG({})"))
+    return Key(tuple(amounts or mention.of_kind(*ORDERED)), of_groups, mention)
+
+
+def _sorts_into_groups(clauses: Clauses, field: Field, key: Key) -> bool:
+    is_across_tables = any(each.table is not field.table for each in key.of_rows)
+    return field.kind is not Kind.AMOUNT and (is_across_tables or not field.is_mostly_distinct(clauses.reading.catalog))
+
+
+def _shown(clauses: Clauses, cue: Cue, key: Key) -> list[list[Field]]:
+    """For each column to show, the fields that it could be."""
+    reading = clauses.reading
+    keyed = set(key.mention.fields if key.mention else ())
+    mentions = [
+        each for each in reading.free if each is not key.mention and not (key.of_rows and {*each.fields} & keyed)
+    ]
+    subject = _subject_table(clauses, cue)
+    shown = list(dict.fromkeys(mention.fields for mention in mentions))
+    asks_for_value = any(
+        each is not key.mention and each.end < cue.start and {*each.fields} & keyed for each in reading.free
+    )
+    if not shown and not asks_for_value and (subject or not key.of_rows or reading.cue(english.ASKS_WHICH)):
+        return [clauses.naming(subject)]
+    return [list(fields) for fields in shown[:_MOST_SHOWN]]
+
+
+def _subject_table(clauses: Clauses, cue: Span) -> Table | None:
+    reading = clauses.reading
+    is_before_key = reading.after(cue, 0, *ORDERED) is None or any(each.overlaps(cue) for each in reading.mentions)
+    earlier = next((table for span, table in reading.named_tables if span.end <= cue.start), None)
+    return earlier or (reading.table_after(cue, 1) if is_before_key else None)
+
+
+def _is_of_the_top(clauses: Clauses, statistic: Cue, cue: Cue, key: Key) -> bool:
+    """As in "the average fare of the ten longest trips"."""
+    is_afterthought = clauses.reading.question.before(statistic, 1).strip() in ("on", "in")
+    has_many = (clauses.reading.numbers.limit or 1) > 1
+    return (
+        statistic.end <= cue.start
+        and statistic.function != "COUNT"
+        and not is_afterthought
+        and has_many
+        and bool(key.of_rows)
+    )
+
+
+def _order_rows(clauses: Clauses, cue: Cue, key: Key) -> Pattern:
+    reading = clauses.reading
+
+    def ordered(field: Field) -> str:
+        name = clauses.names.of(field)
+        if reading.numbers.closest_to:
+            return f"ABS({name} - {reading.numbers.closest_to}) ASC"
+        word = cue.of(reading.cue_text)
+        counts_down = (_PLACES & {*field.words} and english.BY_MERIT.fullmatch(word)) or (
+            field.kind is not Kind.AMOUNT and word in ("oldest", "youngest")
+        )
+        return f"{name} {'DESC' if (cue.function == 'MAX') != bool(counts_down) else 'ASC'}"
+
+    return in_turn(" ORDER BY ", one_of(map(ordered, key.of_rows)))
+
+
+def _limit(clauses: Clauses, cue: Cue, *, has_subject: bool) -> str:
+    reading = clauses.reading
+    numbers = reading.numbers
+    if numbers.skip:
+        return f" LIMIT 1 OFFSET {numbers.skip}"
+    first = next((each for each in reading.free[:1] if each.start < cue.start or cue.start == 0), None)
+    asks_for_several = (
+        first is not None
+        and first.of(reading.question.folded).endswith("s")
+        and not any(field.label.lower().endswith("s") for field in first.fields)
+    )
+    is_plural = (
+        asks_for_several
+        and " is " not in reading.cue_text
+        and reading.question.folded.startswith(("which", "list", "top", "show", "what are"))
+    )
+    return f" LIMIT {numbers.limit or (10 if is_plural and (has_subject or cue.of(reading.cue_text) == 'top') else 1)}"

@@ -1,0 +1,133 @@
+"""What guided mode does with a question. A recipe yields replies as a model would, and is sent each tool's reply."""
+
+import re
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+
+from tallyclaw.evidence.figures.figure import Status
+from tallyclaw.evidence.figures.words import fold
+from tallyclaw.evidence.record import Evidence
+from tallyclaw.evidence.results import Result
+from tallyclaw.guided import english
+from tallyclaw.guided.drafting import Drafter, Failure, FreeDrafter, GrammarDrafter
+from tallyclaw.guided.followups import is_about_last_result
+from tallyclaw.guided.overview import overview_of
+from tallyclaw.guided.reading import CannotAnswer
+from tallyclaw.guided.sentences import wordings
+from tallyclaw.models.messages import Reply, ToolCall, ToolReply
+from tallyclaw.models.protocol import Model
+from tallyclaw.settings import Privacy
+from tallyclaw.store.database import new_id
+from tallyclaw.store.events import Emit, Notice, Progress
+from tallyclaw.threads import in_thread
+
+TRIES = 3
+_CHART_KINDS = ("pie", "line", "scatter", "histogram", "heatmap", "area", "bar")
+
+Steps = AsyncGenerator[Reply, ToolReply]
+
+
+@dataclass(frozen=True)
+class Turn:
+    questions: Sequence[str]
+    """The chat's, with this turn's last."""
+    model: Model
+    evidence: Evidence
+    emit: Emit
+
+
+def recipe_for(turn: Turn) -> Steps:
+    question = turn.questions[-1]
+    if is_about_last_result(question) and turn.evidence.results():
+        return _act_on_last_result(turn)
+    return _query(turn)
+
+
+def declined(reason: str, turn: Turn) -> Reply:
+    tables = turn.evidence.catalog.tables
+    names = [column.name for column in tables[0].columns] if len(tables) == 1 else [table.name for table in tables]
+    offer = f" The {'columns' if len(tables) == 1 else 'tables'} are {', '.join(f'`{name}`' for name in names[:40])}"
+    return Reply(text=f"I cannot answer that. {reason}" + f"{offer}{', and more' * (len(names) > 40)}." * bool(tables))
+
+
+async def _query(turn: Turn) -> Steps:
+    if overview := await in_thread(overview_of, turn.questions[-1], turn.evidence.catalog):
+        reply = yield _call("data_query", sql=overview.query)
+        yield Reply(text=reply.text.full if reply.failed else overview.text)
+        return
+    drafter = await _drafter(turn)
+    failures: list[Failure] = []
+    while len(failures) < TRIES:
+        turn.emit(Progress(label="Writing the query"))
+        draft = await turn.model.request(await in_thread(drafter.request, failures))
+        plan = await in_thread(drafter.plan, draft)
+        results: list[Result] = []
+        for sql in filter(None, (*plan.sides, plan.ranking, plan.query)):
+            reply = yield _call("data_query", draft.saw, sql=sql)
+            if reply.failed:
+                failures.append(Failure(draft, reply.text))
+                break
+            results.append(turn.evidence.results()[-1])
+        else:
+            text = await in_thread(_answer, turn, drafter, results, len(plan.sides))
+            for action in _actions(turn.questions[-1], results[0] if plan.ranking else results[-1], results[-1]):
+                reply = yield action
+                text += f" {reply.text.full}" * reply.failed
+            yield Reply(text=text)
+            return
+    raise CannotAnswer(f"Every query that the model wrote failed. {failures[-1].error.full}")
+
+
+async def _act_on_last_result(turn: Turn) -> Steps:
+    *earlier, last = turn.evidence.results()
+    ranking = earlier[-1] if earlier and last.row_count == 1 and earlier[-1].columns == last.columns else last
+    notes = []
+    for action in _actions(turn.questions[-1], ranking, last):
+        reply = yield action
+        notes.append(reply.text.full if reply.failed else _DONE[reply.name])
+    yield Reply(text=" ".join(notes))
+
+
+_DONE = {"chart_make": "Here is the chart.", "result_save": "The result is saved."}
+
+
+async def _drafter(turn: Turn) -> Drafter:
+    traits, catalog = await turn.model.traits(), turn.evidence.catalog
+    if not traits.takes_grammar:
+        return await in_thread(FreeDrafter, turn.questions, catalog, traits.window // 3)
+    drafter = await in_thread(GrammarDrafter, turn.questions, catalog)
+    if drafter.question != turn.questions[-1]:
+        turn.emit(Notice(text=f"Read as: {drafter.question}"))
+    return drafter
+
+
+def _actions(question: str, to_draw: Result, to_save: Result) -> list[Reply]:
+    folded, actions = fold(question), []
+    if english.CHART.search(folded):
+        kind = next((kind for kind in _CHART_KINDS if re.search(rf"\b{kind}\b", folded)), None)
+        actions.append(_call("chart_make", result=to_draw.name, **({"kind": kind} if kind else {})))
+    if wanted := english.SAVE.search(folded):
+        file_type = "xlsx" if wanted[1] in ("excel", "workbook") else wanted[1] or "csv"
+        actions.append(_call("result_save", result=to_save.name, file_type=file_type))
+    return actions
+
+
+def _answer(turn: Turn, drafter: Drafter, results: Sequence[Result], sides: int) -> str:
+    def checked(result: Result, ranking: Result | None = None) -> str:
+        """The most telling wording that passes the figure check."""
+        return next(
+            text
+            for text in wordings(result, ranking)
+            if all(figure.status is not Status.UNVERIFIED for figure in turn.evidence.check(text, turn.questions))
+        )
+
+    ranking = results[sides] if len(results) > sides + 1 else None
+    sentences = [checked(results[-1], ranking), *map(checked, results[:sides])]
+    if drafter.passed_over:
+        words = " or ".join(f'"{each}"' for each in dict.fromkeys(drafter.passed_over))
+        sentences.append(f"(No column or value matches {words}, so the query leaves that out.)")
+    return " ".join(dict.fromkeys(sentences))
+
+
+def _call(tool: str, saw: Privacy = Privacy.RESULTS, /, **arguments: str) -> Reply:
+    return Reply(calls=(ToolCall(id=new_id("call"), name=tool, arguments=arguments),), saw=saw)

@@ -1,0 +1,124 @@
+"""Queries for a question that is answered yes or no. Each compares two things, which the answer then states."""
+
+import re
+from dataclasses import replace
+from itertools import combinations
+
+from tallyclaw.evidence.figures.words import Span
+from tallyclaw.guided import english
+from tallyclaw.guided.clauses import ROWS, Clauses
+from tallyclaw.guided.conditions import Condition, merged
+from tallyclaw.guided.fields import Kind
+from tallyclaw.guided.patterns import NOTHING, Pattern, in_turn, one_of, texts
+from tallyclaw.guided.rankings import ranking
+
+_COMPARES = re.compile(r"\b(more|less|fewer|[a-z]+er)\b.*\bthan\b")
+_EXISTS = re.compile(
+    r"^\W*(?:is|are|was|were) there\b|\b(?:any|anyone|exist\w*|appears?|contains?|includes?|present|have|has|had)\b"
+)
+
+
+def verdict(clauses: Clauses) -> Pattern:
+    reading = clauses.reading
+    if reading.thresholds:
+        threshold = reading.thresholds[0]
+        left = clauses.select(
+            clauses.threshold(threshold), conditions=merged(reading.conditions, reading.question.folded)
+        )
+        return _compared(left, f" {threshold.bound.operator} {threshold.bound.operand}")
+    if clauses.superlatives:
+        return _is_the_top(clauses)
+    if found := _COMPARES.search(reading.cue_text):
+        return comparison(clauses, " < " if english.LESSER.fullmatch(found[1]) else " > ")
+    if reading.cue(english.SAME) or reading.cue(english.EVERY):
+        return _holds_for_all(clauses)
+    if clauses.statistics or not (reading.conditions or (reading.free and _EXISTS.search(reading.cue_text))):
+        return NOTHING
+    if not reading.conditions:
+        return _compared(clauses.select(clauses.any_field(reading.free[0].fields, "COUNT({})")), " > 0")
+    is_denied = reading.cue(english.NEGATION) is not None
+    return _compared(
+        clauses.select(ROWS, conditions=merged(reading.conditions, reading.question.folded)),
+        " = 0" if is_denied else " > 0",
+    )
+
+
+def comparison(clauses: Clauses, operator: str) -> Pattern:
+    """One measure under two conditions, or two measures."""
+    reading = clauses.reading
+    amounts = [each for each in reading.free if each.of_kind(Kind.AMOUNT)]
+    if not (sides := _sides(clauses)):
+        measures = [clauses.measure(cue)[0] for cue in clauses.statistics]
+        if len(measures) == 1 and len(amounts) == 2:
+            measures = [clauses.any_field(each.fields, f"{clauses.statistics[0].function}({{}})") for each in amounts]
+        if len(measures) != 2:
+            return NOTHING
+        return _compared(clauses.select(measures[0]), operator, "(", clauses.select(measures[1]), ")")
+    statistics = [cue for cue in clauses.statistics if cue.of(reading.cue_text) != "how much"]
+    if statistics:
+        measure = clauses.measure(statistics[0])[0]
+    elif amounts:
+        measure = one_of(clauses.any_field(amounts[0].of_kind(Kind.AMOUNT), f"{name}({{}})") for name in ("AVG", "SUM"))
+    else:
+        measure = ROWS
+    return one_of(
+        _compared(clauses.select(text, conditions=left), operator, "(", clauses.select(text, conditions=right), ")")
+        for text in texts(measure)
+        for left, right in sides
+    )
+
+
+def _sides(clauses: Clauses) -> list[tuple[list[Condition], list[Condition]]]:
+    """The conditions of each side. Those that are not compared hold for both."""
+    reading = clauses.reading
+    conditions = reading.conditions
+    for first, second in combinations(conditions, 2):
+        if pairs := [(one, other) for one in first.tests for other in second.tests if one.field == other.field]:
+            shared = [each for each in conditions if each not in (first, second)]
+            return [
+                ([replace(first, tests=(one,)), *shared], [replace(second, tests=(other,)), *shared])
+                for one, other in pairs
+            ]
+    if len(conditions) == 2:
+        return [([conditions[0]], [conditions[1]])]
+    if len(conditions) == 1 and re.search(
+        r"\bthan\b.*\b(not|without|others?|rest|else\w*|\w+n't)\b", reading.question.folded
+    ):
+        return [
+            ([replace(conditions[0], tests=(test,))], [replace(conditions[0], tests=(test.negated(),))])
+            for test in conditions[0].tests
+        ]
+    return []
+
+
+def _is_the_top(clauses: Clauses) -> Pattern:
+    """ "Is Queens the busiest borough?" """
+    reading = clauses.reading
+    claims = [each for each in reading.conditions if each.tests[0].operator == "="]
+    if not claims:
+        return NOTHING
+    opens_with_it = reading.question.distance(Span(0, 0), claims[0]) <= 2
+    claim = claims[0] if opens_with_it else claims[-1]
+    reading.conditions.remove(claim)
+    return one_of(_compared(ranking(clauses, [test.field]), f" = {test.operand}") for test in claim.tests)
+
+
+def _holds_for_all(clauses: Clauses) -> Pattern:
+    reading = clauses.reading
+    fields = [field for mention in reading.free[:1] for field in mention.fields]
+    if reading.cue(english.SAME):
+        return _compared(clauses.select(clauses.any_field(fields, "COUNT(DISTINCT {})")), " = 1")
+    if reading.cue(english.DISTINCT):
+        return _compared(
+            clauses.select(clauses.any_field(fields, "COUNT(DISTINCT {})")), " = (", clauses.select(ROWS), ")"
+        )
+    if not reading.conditions:
+        return _compared(clauses.select(clauses.any_field(fields, "COUNT({})")), " = (", clauses.select(ROWS), ")")
+    conditions = merged(reading.conditions, reading.question.folded)
+    return _compared(
+        clauses.select(ROWS, conditions=conditions), " = (", clauses.select(ROWS, conditions=conditions[:-1]), ")"
+    )
+
+
+def _compared(left: Pattern, *rest: Pattern) -> Pattern:
+    return in_turn("SELECT (", left, ")", *rest)

@@ -1,0 +1,94 @@
+"""What came of a run, as a view of its log."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tallyclaw.agent.events import Answered, RunEnded
+from tallyclaw.charts.chart import Chart
+from tallyclaw.charts.choice import suggest_chart
+from tallyclaw.charts.events import ChartMade
+from tallyclaw.data.events import FiguresChecked, FileSaved, ResultMade
+from tallyclaw.evidence.figures.figure import Figure
+from tallyclaw.evidence.lineage import typed_in_columns
+from tallyclaw.evidence.record import results_of
+from tallyclaw.evidence.results import Result
+from tallyclaw.models.events import TokensUsed
+from tallyclaw.store.approvals import Approval
+from tallyclaw.store.events import Notice
+from tallyclaw.store.home import Records
+from tallyclaw.store.runs import Run
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    text: str
+    figures: tuple[Figure, ...]
+    results: tuple[Result, ...]
+    """The one that the answer rests on comes last."""
+    charts: tuple[tuple[Chart, Result], ...]
+    """Those that were asked for, or else one that helps."""
+    files: tuple[Path, ...]
+    usage: tuple[TokensUsed, ...]
+    warnings: tuple[str, ...]
+    waiting_on: Approval | None
+    cause: str
+    """Why there is no answer."""
+
+    @property
+    def request(self) -> str:
+        """What the run waits for, in words."""
+        if (approval := self.waiting_on) is None:
+            return ""
+        if approval.kind == "approval":
+            return f"Allow {approval.tool} {json.dumps(approval.arguments, ensure_ascii=False)}?"
+        options = approval.arguments.get("options") or ()
+        return "\n".join([approval.arguments["question"], *(f"{at}. {each}" for at, each in enumerate(options, 1))])
+
+
+def outcome_of(records: Records, run_id: str) -> Outcome:
+    run, log = records.runs.get(run_id), records.events
+    known = {result.id: result for result in results_of(records, run.chat_id)}
+    figures = next((event.figures for event in reversed(log.of_run(run_id, FiguresChecked))), ())
+    results = _in_order([known[event.result_id] for event in log.of_run(run_id, ResultMade)], figures, known)
+    asked_for = tuple((event.chart, known[event.chart.result_id]) for event in log.of_run(run_id, ChartMade))
+    return Outcome(
+        run=run,
+        text="".join(event.text for event in log.of_run(run_id, Answered)),
+        figures=figures,
+        results=results,
+        charts=asked_for or _helpful_chart(results, figures, list(known.values())),
+        files=tuple(Path(event.path) for event in log.of_run(run_id, FileSaved)),
+        usage=tuple(log.of_run(run_id, TokensUsed)),
+        warnings=tuple(event.text for event in log.of_run(run_id, Notice) if event.warning),
+        waiting_on=next(iter(records.approvals.pending(run_id)), None),
+        cause="".join(event.cause for event in log.of_run(run_id, RunEnded)),
+    )
+
+
+def _in_order(made: list[Result], figures: Sequence[Figure], known: dict[str, Result]) -> tuple[Result, ...]:
+    """With the earlier results that the answer cites."""
+    cited = Counter(figure.result_id for figure in figures if figure.result_id in known)
+    results = [*(result for result in known.values() if result.id in cited and result not in made), *made]
+    if cited and results[-1].id not in cited and not _is_verdict(results[-1]):
+        results.sort(key=lambda result: result.id == cited.most_common(1)[0][0])
+    return tuple(results)
+
+
+def _is_verdict(result: Result) -> bool:
+    return result.row_count == 1 and [column.type for column in result.columns] == ["BOOLEAN"]
+
+
+def _helpful_chart(
+    results: Sequence[Result], figures: Sequence[Figure], known: list[Result]
+) -> tuple[tuple[Chart, Result], ...]:
+    """Of the last result, or of one that the answer cites or that has the same columns, such as the whole ranking."""
+    cited = {figure.result_id for figure in figures}
+    for result in reversed(results):
+        bears_on_answer = result.id in cited or result.columns == results[-1].columns
+        if bears_on_answer and (chart := suggest_chart(result, typed_in=typed_in_columns(result, known))):
+            return ((chart, result),)
+    return ()

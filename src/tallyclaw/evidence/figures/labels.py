@@ -150,7 +150,7 @@ def _flag_mentions(prose: Prose, names: set[str], yes: Hashable, no: Hashable) -
         word = token.of(prose.folded)
         bare = re.sub(r"^(?:non|un|nicht)", "", word)
         if not names.isdisjoint(terms(word)) or (bare != word and not names.isdisjoint(terms(bare))):
-            before = re.split(r"[,;:.()|\n]|\d", prose.folded[max(0, token.start - 24) : token.start])[-1]
+            before = re.split(r"[,;:.!?()|\n]|\d", prose.folded[max(0, token.start - 24) : token.start])[-1]
             value = re.match(r"(?:-free|\s*(?:[=:(]|is)\s*['\"]?(?:no|false))\b", prose.folded[token.end :])
             negated = (
                 value or names.isdisjoint(terms(word)) or vocabulary.NEGATION.search(" ".join(before.split()[-3:]))
@@ -188,7 +188,8 @@ def _word_after(prose: Prose, span: Span) -> str:
 
 def _is_named(prose: Prose, numeral: Numeral, names: set[str]) -> bool:
     before = re.search(
-        r"([^\W\d]+)(?: +(?:of|id|no\.?|number))?[ #=]*$", prose.folded[max(0, numeral.start - 30) : numeral.start]
+        r"([^\W\d]+?)(?: (?:score|level))?(?: +(?:of|id|no\.?|number))?[ #=]*$",
+        prose.folded[max(0, numeral.start - 30) : numeral.start],
     )
     beside = f"{before[1] if before else ''} {_word_after(prose, numeral)}"
     return not numeral.format.group_mark and not names.isdisjoint(terms(beside))

@@ -96,7 +96,9 @@ class Sheet:
         """The column that the words fit better."""
         for at, rival in self.measures.items():
             is_label = at in self._key_columns and len(self.rows) > 1
-            if rival is not measure and not is_label and wording.prefers(rival, measure):
+            is_too_small = rival.scale == "fraction" and all(abs(cell or 0) <= 1 for cell in self._numbers[at])
+            is_out = is_label or (is_too_small and not wording.figure.is_percent and abs(wording.figure.value) > 1)
+            if rival is not measure and not is_out and wording.prefers(rival, measure):
                 return rival.name
         read = set(words_of(self.lineage.code))
         for column in (column for each in self.result.reads for column in each.columns):
@@ -104,7 +106,7 @@ class Sheet:
             unused = Measure(column.name, frozenset(terms(spaced(column.name))))
             if is_unused and wording.names_instead(unused, measure):
                 return column.name
-        return None
+        return wording.other_money(measure)
 
     def _is_key(self, at: int) -> bool:
         column, origin = self.result.columns[at], self.lineage.origins[at]
@@ -163,7 +165,9 @@ class Sheet:
                         yield at, row, value, shift
 
     def _rows_meant(self, setting: Setting) -> list[int]:
-        claims = [(each, subject) for each in self.dimensions if (subject := subject_of(setting, each.mentions))]
+        in_clause = any(setting.clause.holds(label) for label in self.labels)
+        subjects = [subject_of(setting, each.mentions, differs_otherwise=in_clause) for each in self.dimensions]
+        claims = [(each, subject) for each, subject in zip(self.dimensions, subjects, strict=True) if subject]
         is_direct = any(subject.nearness is Nearness.CLAUSE and not each.is_unrelated for each, subject in claims)
         rows = list(range(len(self.rows)))
         for dimension, subject in sorted(claims, key=lambda claim: -claim[1].nearness):

@@ -13,6 +13,8 @@ from tallyclaw.evidence.lineage import Origin
 
 _HEAD = re.compile(r"[ -]*(?:(?:in|of|de|an|worth of) |d')?((?:[\u3400-\u9fff]{1,4}|[a-zß]+ ?){1,3})")
 _MONEY = {"tip", "price", "cost", "revenue", "profit", "salary", "toll"}
+_ONLY_ITSELF = {"profit", "tip", "toll", "discount"}
+_NO_MONEY = {"unit", "distance", "rating", "age", "passenger", "weight"}
 _CONFLICTS = {
     "avg": {"sum", "median"},
     "median": {"sum", "avg"},
@@ -96,6 +98,10 @@ class Wording:
         return cls(figure, head.of(text), phrase, [text[clause.start : start], *reversed(before), rest, *context])
 
     def prefers(self, rival: Measure, over: Measure) -> bool:
+        if self.figure.is_percent and rival.statistic == "count" and over.terms.isdisjoint(_MONEY | _NO_MONEY):
+            return False
+        if self._counts_instead(rival, over):
+            return True
         if (lean := _lean(self.head, over, rival)) or not rival.shifts(self.figure, Decimal(0)):
             return lean < 0
         if rival.statistic == "count" and not self.figure.could_count:
@@ -104,8 +110,34 @@ class Wording:
             return False
         if over.statistic == "count" != rival.statistic and terms(self.head):
             return False
-        leans = (_lean(words, over, rival) for words in (self.phrase, *self.farther))
-        return next(filter(None, leans), 0) < 0
+        if (
+            self.figure.unit == "currency"
+            and over.terms & _MONEY
+            and rival.terms & _NO_MONEY
+            and not rival.terms & _MONEY
+        ):
+            return False
+        rings = [self.phrase, *self.farther]
+        if over.statistic == "sum" != rival.statistic and over.terms <= rival.terms:
+            rings = [self.phrase, *(words for words in self.farther if rival.statistic in statistics(words))]
+        return next(filter(None, (_lean(words, over, rival) for words in rings)), 0) < 0
+
+    def other_money(self, over: Measure) -> str | None:
+        """Revenue is no profit, even where the table has no such column."""
+        near = _terms(f"{self.head} {self.phrase}").keys()
+        is_misnamed = over.terms & _MONEY and near.isdisjoint(over.terms)
+        others = near & _ONLY_ITSELF
+        if "revenue" in over.terms and re.search(r"\b(costs|expenses|kosten|couts|depenses)\b|成本", self.phrase):
+            others.add("cost")
+        if over.terms & {"profit", "cost"}:
+            others |= near & {"revenue"}
+        return min(others, default=None) if is_misnamed else None
+
+    def _counts_instead(self, rival: Measure, over: Measure) -> bool:
+        """ "770 orders" is the count of orders, not the average order value."""
+        head = terms(self.head).keys()
+        is_counted = rival.statistic == "count" != over.statistic and not head.isdisjoint(rival.terms)
+        return is_counted and bool(own := over.terms - rival.terms) and head.isdisjoint(own)
 
     def names_only(self, rival: Measure, over: Measure) -> bool:
         near = _terms(f"{self.head} {self.phrase}").keys()

@@ -47,5 +47,7 @@ class Prose:
                 continue
             is_empty = not self.folded[start : found.start()].strip()
             clauses += [Clause(start, found.start(), compares)] * (not is_empty)
-            start, compares = found.end(), bool(found[1]) or (is_empty and compares)
+            # "The South trails with 90 orders" compares it with no one.
+            has_object = not re.match(r" (?:with|at|on)\b", self.folded[found.end() : found.end() + 6])
+            start, compares = found.end(), (bool(found[1]) and has_object) or (is_empty and compares)
         return [*clauses, Clause(start, sentence.end, compares)]

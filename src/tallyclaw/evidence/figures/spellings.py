@@ -36,6 +36,8 @@ def _of_text(text: str) -> Iterator[str]:
             yield from _of_date(date.fromisoformat(f"{text}-01"[:10]))
     if quarter := re.fullmatch(r"(\d{4})\W?(Q\d)", text):
         yield from (f"{quarter[2]} {quarter[1]}", quarter[2], quarter[1])
+    if quarter := re.fullmatch(r"(?:\d{4}\W?)?Q([1-4])", text):
+        yield from _of_quarter(int(quarter[1]))
     if band := re.fullmatch(r"(\d+)\s?[-–]\s?(\d+)", text):
         yield f"{band[1]} to {band[2]}"
     folded = fold(text)
@@ -73,9 +75,14 @@ def _of_number(number: int, column: str) -> Iterator[str]:
         clock = f"{number % 12 or 12}", "am" if number < 12 else "pm"
         yield from (f"{number}:00", f"{number} uhr", f"{number}点", " ".join(clock), ":00 ".join(clock))
     elif re.search(r"quarter|qtr", column) and 1 <= number <= 4:
-        yield f"Q{number}"
+        yield from _of_quarter(number)
     elif 1900 <= number <= 2100:
         yield f"{number}年"
+
+
+def _of_quarter(number: int) -> Iterator[str]:
+    ordinal = ("first", "second", "third", "fourth")[number - 1]
+    yield from (f"Q{number}", f"{ordinal} quarter", f"第{'一二三四'[number - 1]}季度")
 
 
 _SEXES = (

@@ -65,7 +65,8 @@ class Setting:
         return [figure for figure in self.figures if start <= figure.start < end]
 
 
-def subject_of(setting: Setting, mentions: Sequence[Mention]) -> Subject | None:
+def subject_of(setting: Setting, mentions: Sequence[Mention], *, differs_otherwise: bool = False) -> Subject | None:
+    """`differs_otherwise`: its clause names a label of another column, so a comparison there is not about this one."""
     mentions = [each for each in mentions if not each.overlaps(setting.figure)]
     sentence = setting.sentence
     if sentence.header is not None:
@@ -76,7 +77,7 @@ def subject_of(setting: Setting, mentions: Sequence[Mention]) -> Subject | None:
     named = [each for each in mentions if sentence.holds(each)]
     if (keys := _in_order(setting, named)) is not None or (keys := _in_clause(setting, named)) is not None:
         return Subject(keys, Nearness.CLAUSE)
-    if _stands_apart(setting):
+    if _stands_apart(setting) and not (differs_otherwise and setting.clause.compares):
         return None
     if (keys := _in_sentence(setting, named)) is not None:
         return Subject(keys, Nearness.SENTENCE)
@@ -159,7 +160,8 @@ def _is_where_it_began(setting: Setting) -> bool:
     folded, figure, run = setting.prose.folded, setting.figure, setting.run()
     if not ends_with(vocabulary.SPAN_START, folded[setting.sentence.start : figure.whole.start]) or len(run) < 2:
         earlier = setting.figures_between(setting.clause.start, figure.start)
-        return bool(earlier) and setting.prose.between(earlier[-1].whole, figure.whole).strip() == "from"
+        is_alike = bool(earlier) and earlier[-1].unit == figure.unit
+        return is_alike and setting.prose.between(earlier[-1].whole, figure.whole).strip() == "from"
     return run[0] is figure and ends_with(vocabulary.SPAN_END, setting.prose.between(figure.whole, run[1].whole))
 
 

@@ -90,7 +90,8 @@ NEGATION = any_of("non, not, no, never, without, [a-z]+n't, ohne, nicht, keine?n
 COMPARISON = any_of(
     "than, versus, vs, compared (?:to|with), against, ahead of, behind, unlike, beats?, beating, edg(?:es|ing) out, "
     "outpac(?:es|ing), trails, trailing, (?:up|down) from, (?:well|far|just|way) (?:above|below), als, gegenuber, "
-    "verglichen mit, im vergleich zu[rm]?, contre, par rapport a, devant, que, 相比, 高于, 低于, 比"
+    "verglichen mit, im vergleich zu[rm]?, contre, par rapport a, devant, que, 相比, 高于, 低于, (?<!占)比(?!例), "
+    "as (?:much|many|long|high|large) as"
 )
 JOINER = any_of(
     "and, but, while, whereas, then, followed by, or, und, aber, wahrend, gefolgt von, sowie, et, mais, tandis que, "
@@ -146,6 +147,7 @@ SYNONYMS = (
     "customer client kunde 客户",
     "distance mile km kilometer kilometre strecke entfernung 距离 英里 公里",
     "rating score star bewertung note 评分",
+    "satisfaction satisfied happy happier happiest zufriedenheit satisfait 满意",
     "age old alter 年龄 岁",
     "passenger rider fahrgast passager 乘客",
     "response respondent antwort reponse",

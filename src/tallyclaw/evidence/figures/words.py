@@ -85,7 +85,7 @@ def statistics(folded: str) -> set[str]:
 
 
 def stem(word: str) -> str:
-    short = re.sub(r"(?<=...)(?:ing|ed|er|en|e|ly)$", "", word)
+    short = re.sub(r"(?<=...)(?:ing|ed|er|en|e|e?ly)$", "", word)
     return re.sub(r"(.)\1$", r"\1", short)
 
 
@@ -103,6 +103,8 @@ def _singular(word: str) -> str:
         return re.sub(r"\D", "", word).lstrip("0") or "0"
     if len(word) < 4 or word in vocabulary.FILLER:
         return word
+    if word.endswith("lves"):
+        return word.removesuffix("ves") + "f"
     return re.sub(r"(?<=..)ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<=[hx])es$|(?<!s)s$", "", word)
 
 

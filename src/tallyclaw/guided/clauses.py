@@ -8,13 +8,14 @@ from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
 from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, naming_field
-from tallyclaw.guided.mentions import Mention
+from tallyclaw.guided.mentions import Mention, likeness
 from tallyclaw.guided.names import Names
 from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated
 from tallyclaw.guided.reading import Reading, Threshold
 from tallyclaw.query.tables import Table
 
 ROWS = "COUNT(*)"
+_FEW_AMOUNTS = 2
 ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
 
 
@@ -69,9 +70,10 @@ class Clauses:
         if cue.function == "COUNT":
             return self.count(cue)
         kinds = ORDERED if cue.function in ("MAX", "MIN") else (Kind.AMOUNT,)
-        if mention := self.measured(cue, *kinds):
+        is_of_rows = cue.function == "SUM" and self.counts_rows(cue) and not self.reading.after(cue, 2, Kind.AMOUNT)
+        if not is_of_rows and (mention := self.measured(cue, *kinds)):
             return self.any_field(mention.of_kind(*kinds), f"{cue.function}({{}})"), mention
-        if cue.function == "SUM" and self.counts_rows(cue) and not self.reading.after(cue, 0, Kind.TEXT):
+        if is_of_rows and not self.reading.after(cue, 0, Kind.TEXT):
             return ROWS, self.reading.after(cue, 0)
         if cue.of(self.reading.cue_text) in ("latest", "newest", "earliest"):
             return self.any_field(self.times(), f"{cue.function}({{}})"), None
@@ -84,7 +86,22 @@ class Clauses:
             cue, 2, *kinds, among=[each for each in reading.mentions if each not in self.groups()]
         )
         nearest = min(candidates, key=lambda each: reading.question.distance(cue, each), default=None)
-        return following or nearest
+        return following or nearest or self.implied_amount(cue)
+
+    def implied_amount(self, cue: Span) -> Mention | None:
+        """For "the best lift" of a table with few amounts, if every word of the question is accounted for."""
+        reading = self.reading
+        named = reading.after(cue, 0)
+        if reading.passed_over or (named and named.is_whole) or len(reading.tables) > 1:
+            return None
+        tested = {field for condition in reading.conditions for field in condition.fields}
+        amounts = [each for each in columns_of(reading.tables[0]) if each.kind is Kind.AMOUNT and each not in tested]
+        words = [word.word for word in reading.question.words if word.start > cue.start]
+        alike = [each for each in amounts if any(likeness(word, part) for word in words for part in each.words)]
+        fields = (
+            alike if len(alike) == 1 else amounts if len(amounts) <= _FEW_AMOUNTS and not self.counts_rows(cue) else []
+        )
+        return Mention(cue.start, cue.end, tuple(fields)) if fields else None
 
     def count(self, cue: Span) -> tuple[Pattern, Mention | None]:
         reading = self.reading

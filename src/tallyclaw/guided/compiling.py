@@ -11,6 +11,7 @@ from sqlglot.dialects.duckdb import DuckDB
 from tallyclaw.guided import english
 from tallyclaw.guided.fields import Field, Kind, snake
 from tallyclaw.guided.joins import links_among, path_to
+from tallyclaw.guided.lists import as_membership, holds_lists, items_of
 from tallyclaw.guided.names import Names
 from tallyclaw.guided.reading import CannotAnswer, Reading
 from tallyclaw.query.tables import Table
@@ -81,6 +82,7 @@ class Compiler:
         )
         is_grouped = bool(keys) and any(map(_aggregates, [*query.expressions, *ordered_by, *tested]))
         if not (is_one_value or query.is_star):
+            query.set("expressions", list(dict.fromkeys(query.expressions)))
             measures = [self._column_in(each) if isinstance(each, exp.Abs) else each for each in [*ordered_by, *tested]]
             query.select(
                 *(each.copy() for each in dict.fromkeys(measures) if each not in query.expressions), copy=False
@@ -93,7 +95,8 @@ class Compiler:
         elif query.args.get("limit") and is_grouped:
             query.order_by(keys[0].copy(), copy=False)
         query.set("expressions", [self._named(item) for item in query.expressions])
-        return self._with_real_names(query)
+        is_first_seen = query.args.get("distinct") and not query.args.get("order")
+        return _in_order_of_appearance(self._with_real_names(query)) if is_first_seen else self._with_real_names(query)
 
     def _statistic_of_top(self, query: exp.Select) -> exp.Select:
         names = dict.fromkeys(column.name for item in query.expressions for column in item.find_all(exp.Column))
@@ -122,15 +125,8 @@ class Compiler:
                 query.order_by(
                     exp.Ordered(this=query.expressions[len(keys)].copy(), desc=True), keys[0].copy(), copy=False
                 )
-        elif query.args.get("distinct") and query.args.get("limit"):
-            self._in_order_of_appearance(query)
-        elif query.args.get("distinct"):
+        elif query.args.get("distinct") and not query.args.get("limit"):
             query.order_by(*(key.copy() for key in keys), copy=False)
-
-    def _in_order_of_appearance(self, query: exp.Select) -> None:
-        query.set("distinct", None)
-        keys = ", ".join(item.name for item in query.expressions)
-        query.qualify(f"row_number() OVER (PARTITION BY {keys}) = 1", dialect="duckdb", copy=False)
 
     def _source_name(self, field: Field) -> str:
         name = f"{snake(field.column.name)}_itself"
@@ -193,7 +189,10 @@ class Compiler:
                 for table, each in field.sources
             ]
             real = sqlglot.parse_one(field.template.format(*(each.sql("duckdb") for each in sources)), dialect="duckdb")
-            column.replace(real)
+            if holds_lists(field, self._reading.catalog):
+                _use_items(query, column, items_of(field, real), otherwise=real)
+            else:
+                column.replace(real)
         for share in list(query.find_all(exp.Anonymous)):
             if share.name.startswith("SHARE"):
                 share.replace(_percentage(share))
@@ -218,8 +217,37 @@ class Compiler:
         return True
 
 
+def _use_items(query: exp.Select, column: exp.Column, items: exp.Expr, *, otherwise: exp.Expr) -> None:
+    """A test looks into the list. Anything else takes one row for each item."""
+    test = column.parent
+    if isinstance(test, exp.EQ | exp.NEQ | exp.In) and not test.args.get("query"):
+        test.replace(as_membership(test, items))
+    elif isinstance(test, exp.Predicate):
+        column.replace(otherwise)
+    else:
+        name = f"{column.name}_item"
+        if not any(join.this.alias == name for join in query.args.get("joins") or ()):
+            query.join(f"unnest({items.sql('duckdb')}) AS {name}({name})", dialect="duckdb", copy=False)
+        column.replace(exp.column(name))
+
+
 def _aggregates(expression: exp.Expr) -> bool:
     return any(isinstance(each, exp.AggFunc) or each.name.startswith("SHARE") for each in expression.find_all(exp.Func))
+
+
+def _in_order_of_appearance(query: exp.Select) -> exp.Select:
+    """DISTINCT alone gives its rows in any order, so a limit would take any of them."""
+    names, limit = [_identifier(name) for name in query.named_selects], query.args["limit"].pop()
+    query.set("distinct", None)
+    numbered = query.select("row_number() OVER () AS place", dialect="duckdb").subquery("numbered")
+    columns = [exp.column(name) for name in names]
+    return (
+        exp.select(*columns)
+        .from_(numbered)
+        .group_by(*(each.copy() for each in columns))
+        .order_by("min(place)")
+        .limit(limit)
+    )
 
 
 def _is_statistic_of_top(query: exp.Select) -> bool:

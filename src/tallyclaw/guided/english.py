@@ -23,13 +23,16 @@ LOWEST = any_of(
 )
 BY_MERIT = any_of("best, top, worst, bottom, highest, lowest")
 BY_SIZE = any_of("most, least, fewest, top, bottom, largest, biggest, smallest, busiest, quietest, rarest, peak")
-COMMON = any_of("common, commonly, frequent, frequently, popular, often, usual, repeated, prevalent")
+COMMON = any_of(
+    "common, commonly, frequent, frequently, popular, recurring, represented, often, usual, repeated, prevalent"
+)
 CLOSEST = any_of("closest to, nearest to")
 FIRST, LAST = any_of("first"), any_of("last")
 SORTED = any_of("sort, sorted, order(?:ed)? by, ordered, (?:in|by) [a-z ]*order, ascending, descending, rank the")
 DESCENDING = any_of("descending, decreasing, desc, reverse, reversed, (?:high|larg|old)[a-z]* (?:first|to), rank the")
 DISTINCT = any_of("distinct, unique, different, possible, kinds of, types of")
-REPEATS = any_of("non-unique, repeated, duplicates")
+REPEATS = any_of("non-unique, repeated, duplicates?, duplicated")
+SIGNS = {"<": any_of("negative"), ">": any_of("positive")}
 GROUPED = any_of("by, per, each, every, across, for all")
 BEFORE_A_GROUP = re.compile(
     r"\b(?:(?<!sorted )(?<!ordered )(?<!order )(?<!sort )(?<!ranked )by|across|every|"
@@ -86,6 +89,7 @@ OVERVIEW = re.compile(
 )
 ON_FORMAT = re.compile(r"(?:^|(?<=[.?!] ))(?:answer|reply|respond|the answer|if there (?:are|is))\b[^.?!]*[.?!]?")
 
+QUALIFIERS = word_set("id ids level type category kind amount code index")
 OF_ANY_TABLE = word_set(
     "row record entry line element entity observation case instance data dataset database table file sheet "
     "spreadsheet column value field list answer "

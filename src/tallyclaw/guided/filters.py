@@ -26,6 +26,7 @@ def add_filters(reading: Reading) -> None:
     for bound in reading.numbers.bounds:
         _add_bound(reading, bound)
     _add_above_average(reading)
+    _add_signs(reading)
     _add_blanks(reading)
     _add_flags(reading)
     _add_absence(reading)
@@ -101,7 +102,7 @@ def _add_bound(reading: Reading, bound: Bound) -> None:
             preceding or reading.after(bound, 4, *_NUMBERS) or reading.before(bound, 20 * bound.is_stated, *_NUMBERS)
         )
     if mention is None:
-        raise CannotAnswer(f'I cannot tell which column "{bound.of(reading.question.text)}" is about.')
+        raise CannotAnswer("I cannot tell which column a number in it is about.")
     if function := _take_statistic(reading, mention):
         reading.thresholds.append(Threshold(bound, function, mention))
         reading.tied.append(mention)
@@ -154,6 +155,13 @@ def _add_above_average(reading: Reading) -> None:
         reading.cue_text = blanked(reading.cue_text, [cue], "§")
         reading.tied += [each for each in reading.mentions if each.fields == mention.fields and each is not mention]
         _add(reading, cue, [Test(field, operator, "AVERAGE") for field in mention.of_kind(Kind.AMOUNT)], mention)
+
+
+def _add_signs(reading: Reading) -> None:
+    for operator, pattern in english.SIGNS.items():
+        for cue in reading.cues(pattern):
+            if mention := reading.after(cue, 0, Kind.AMOUNT) or reading.before(cue, 2, Kind.AMOUNT):
+                _add(reading, cue, [Test(field, operator, "0") for field in mention.of_kind(Kind.AMOUNT)], mention)
 
 
 def _span(found: re.Match[str] | None) -> Span | None:

@@ -1,13 +1,14 @@
 """The words that matched nothing. One that narrows the question is searched for, and stops it if it is not found."""
 
 import re
+from dataclasses import replace
 from itertools import groupby
 
 from tallyclaw.evidence.figures.words import Span, Token
 from tallyclaw.guided import english
 from tallyclaw.guided.fields import Kind, naming_field, telling_words
 from tallyclaw.guided.filters import with_context
-from tallyclaw.guided.reading import CannotAnswer, Reading
+from tallyclaw.guided.reading import CannotAnswer, Reading, quoted
 from tallyclaw.guided.values import search_for
 
 _NARROWING = ("in", "on", "during", "from", "by", "per", "each", "with")
@@ -19,9 +20,11 @@ def settle_leftovers(reading: Reading) -> None:
         is_name = question.is_quoted(span) or question.is_capitalised(span)
         narrows = is_name or _narrows(reading, span)
         if narrows and (found := search_for(question, span, reading.tables, reading.catalog)):
-            reading.conditions.append(with_context(reading, found))
+            found = with_context(reading, found)
+            exact = tuple(test for test in found.tests if test.operator in ("=", "<>"))
+            reading.conditions.append(replace(found, tests=exact or found.tests))
         elif narrows or _is_the_subject(reading, span):
-            raise CannotAnswer(f'No column or value matches "{span.of(question.text)}".')
+            raise CannotAnswer(f"No column or value matches {quoted(span.of(question.text))}.")
         else:
             reading.passed_over.append(span.of(question.text))
     if english.YES_OR_NO.search(question.folded):
@@ -50,16 +53,16 @@ def _phrases(reading: Reading) -> list[Span]:
         if any(bound.end <= word.start <= bound.end + 1 for bound in reading.numbers.bounds)
     ]
     known += [Span(*found.span()) for found in re.finditer(r"\w+(?= than\b)", question.folded)]
-    quoted = [span for span in question.quoted if not any(each.overlaps(span) for each in known)]
+    in_quotes = [span for span in question.quoted if not any(each.overlaps(span) for each in known)]
 
     def kind(word: Token) -> str:
         is_aside = question.folded.count("(", 0, word.start) > question.folded.count(")", 0, word.start)
-        if is_aside or not question.is_telling(word) or any(each.overlaps(word) for each in [*known, *quoted]):
+        if is_aside or not question.is_telling(word) or any(each.overlaps(word) for each in [*known, *in_quotes]):
             return ""
         return "name" if question.is_capitalised(word) else "word"
 
     runs = [list(words) for is_left, words in groupby(question.words, kind) if is_left]
-    return [*quoted, *(Span(run[0].start, run[-1].end) for run in runs)]
+    return [*in_quotes, *(Span(run[0].start, run[-1].end) for run in runs)]
 
 
 def _is_the_subject(reading: Reading, span: Span) -> bool:

@@ -45,7 +45,7 @@ def read(text: str, catalog: Catalog, *, beside: Sequence[Table] = ()) -> Readin
     mentions = [each for each in mentions if not _is_only_a_cue(question, each, mentions)]
     mentions = [kept for each in mentions if (kept := _in_its_place(question, each, mentions))]
     conditions = [_in_the_named_column(question, each, mentions, catalog) for each in conditions]
-    names = [word for each in mentions if _hides_its_cues(question, each) for word in each.words]
+    names = [word for each in mentions for word in _words_of_its_name(question, each)]
     numbers = numbers_in(
         question.folded,
         [*conditions, *(word for each in mentions for word in each.words if _is_numeral(question, word))],
@@ -97,6 +97,9 @@ def _in_its_place(question: Question, mention: Mention, mentions: Sequence[Menti
     """None for a word that is part of a name only by chance, as in "the average age of our employees"."""
     follows_another = any(each.end + 1 == mention.start and each.of_kind(Kind.TEXT) for each in mentions)
     if follows_another and {word.word for word in mention.words} == {"name"}:
+        return None
+    is_beside = any(each.is_whole and 1 in (mention.start - each.end, each.start - mention.end) for each in mentions)
+    if is_beside and not mention.is_whole and all(word.word in english.QUALIFIERS for word in mention.words):
         return None
     if not mention.is_faint:
         return mention
@@ -171,21 +174,16 @@ def _is_only_a_cue(question: Question, mention: Mention, mentions: Sequence[Ment
     return precedes_amount or is_afterthought or after.startswith((" number", " count"))
 
 
-def _hides_its_cues(question: Question, mention: Mention) -> bool:
-    """The "best" of `best_finish` is no superlative. The "total" of `total_pay` asks for a sum by default."""
-    text = mention.of(question.folded)
-    spells_a_name = any(
-        len(mention.words) > 1 and word.word in field.words for field in mention.fields for word in mention.words
-    )
-    if english.STATISTICS["SUM"].match(text):
-        return _follows_a_statistic(question, mention) or english.STATISTICS["AVG"].search(question.folded) is not None
+def _words_of_its_name(question: Question, mention: Mention) -> list[Span]:
+    """These are no cues: the "best" of `best_finish` is no superlative. The "total" of `total_pay` may still be one."""
+    if english.STATISTICS["SUM"].match(mention.of(question.folded)):
+        is_outranked = _follows_a_statistic(question, mention) or english.STATISTICS["AVG"].search(question.folded)
+        return list(mention.words) if is_outranked else []
     if english.STATISTICS["COUNT"].match(question.folded, mention.start):
-        return _follows_a_statistic(question, mention) or mention.is_whole
-    if len(mention.words) > 1 and not any(cue.start == mention.start for cue in question.cues):
-        return True
-    has_own_cue = any(
-        cue.overlaps(word) and word.word not in mention.fields[0].words
-        for cue in question.cues
-        for word in mention.words
+        return list(mention.words) if _follows_a_statistic(question, mention) or mention.is_whole else []
+    spelled: list[Span] = [word for word in mention.words if any(word.word in each.words for each in mention.fields)]
+    numbers = [word for word in question.words if word.word == "number" and word.start == mention.end + 1]
+    is_extreme = english.HIGHEST.fullmatch(mention.of(question.folded)) or english.LOWEST.fullmatch(
+        mention.of(question.folded)
     )
-    return not has_own_cue and (spells_a_name or mention.is_whole)
+    return [] if is_extreme and not mention.is_whole else [*spelled, *numbers * (not is_extreme)]

@@ -107,4 +107,4 @@ def _is_limit(value: Decimal, before: str, after: str) -> bool:
     if value != int(value) or not 1 <= value <= 1000:
         return False
     is_beside_extreme = ends_with(_EXTREME, before) or _EXTREME.match(after.lstrip())
-    return bool(is_beside_extreme or (ends_with(english.BEFORE_A_LIMIT, before) and re.match(r" [a-z(§]", after)))
+    return bool(is_beside_extreme or (ends_with(english.BEFORE_A_LIMIT, before) and re.match(r" +[a-z(§]", after)))

@@ -22,6 +22,8 @@ class Key:
     of_rows: tuple[Field, ...] = ()
     of_groups: Pattern = NOTHING
     mention: Mention | None = None
+    subject: Mention | None = None
+    """What is ranked, where the key's own words say so, as in "the most common colour"."""
 
 
 def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
@@ -44,7 +46,8 @@ def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
         )
     by_row = clauses.select(separated(map(clauses.any_field, shown), ", "), _order_rows(clauses, cue, key), tail)
     direction = " DESC" if cue.function == "MAX" else " ASC"
-    others = [fields for fields in shown[1:] if len(reading.tables) > 1 or fields[0].kind is not Kind.AMOUNT]
+    # A second column makes finer groups, so it must be asked for.
+    others = shown[1:] if len(reading.tables) > 1 or " and " in reading.cue_text else []
     by_group = one_of(
         clauses.select(
             separated([clauses.names.of(field), *map(clauses.any_field, others)], ", "),
@@ -56,7 +59,9 @@ def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
         for field in shown[0]
         if not key.of_rows or _sorts_into_groups(clauses, field, key)
     )
-    is_of_one_row = any(word.word in ("single", "individual") for word in reading.question.words)
+    is_of_one_row = any(word.word in ("single", "individual") for word in reading.question.words) or (
+        len(reading.tables) == 1 and reading.table_after(cue, 0) is not None
+    )
     is_of_groups = by_group != NOTHING and cue.of(reading.cue_text) in (
         "most",
         "least",
@@ -80,51 +85,55 @@ def _deciding_cue(clauses: Clauses) -> Cue:
 def _key(clauses: Clauses, cue: Cue) -> Key:
     reading = clauses.reading
     word = cue.of(reading.cue_text)
-    if any(reading.question.distance(cue, each) <= 1 for each in reading.cues(english.COMMON)) and not _names_amount(
-        clauses, cue
+    if common := next(
+        (each for each in reading.cues(english.COMMON) if reading.question.distance(cue, each) <= 1), None
     ):
-        return Key(of_groups=ROWS)
+        return Key(of_groups=ROWS, subject=reading.after(common, 1, among=reading.free))
     if reading.cue(english.SHARE) and reading.conditions:
         return Key(of_groups=in_turn("SHARE(", clauses.all_of([reading.conditions.pop()]), ")"))
-    own = next((each for each in reading.mentions if each.overlaps(cue) and each.of_kind(*ORDERED)), None)
-    for statistic in clauses.statistics:
-        is_afterthought = reading.question.before(statistic, 1).strip() in ("on", "in")
-        if statistic.start > cue.start or is_afterthought:
-            measure, mention = clauses.measure(statistic)
-            if mention and statistic.function == "COUNT" and mention.of_kind(Kind.AMOUNT):
-                return _by_amount(clauses, mention)
-            if own and is_afterthought:
-                measure, mention = clauses.any_field(own.fields, f"{statistic.function}({{}})"), own
-            return Key(of_groups=measure, mention=mention)
-    if (own and not own.is_whole) or _is_priced(reading, cue):
-        beside = [each for each in reading.free[1:] if each.of_kind(Kind.AMOUNT) and not each.overlaps(cue)]
-        own = next(
-            (each for each in beside if reading.question.distance(cue, each) <= 1 and not _is_priced(reading, each)),
-            own,
-        )
+    own = _own_mention(reading, cue)
+    if key := _by_statistic(clauses, cue, own):
+        return key
+    counts = word in ("most", "least", "fewest")
     following = own or reading.after(cue, 2, Kind.AMOUNT, among=reading.free)
-    if following is None and word not in ("most", "least", "fewest"):
+    if following is None and not counts:
         following = reading.after(cue, 0, *ORDERED, among=[each for each in reading.free if not each.is_faint])
-    is_a_count = english.BY_SIZE.fullmatch(word) and clauses.counts_rows(cue) and word in ("most", "least", "fewest")
-    if is_a_count and not (
-        following and following.of_kind(Kind.AMOUNT) and reading.question.distance(cue, following) == 0
-    ):
+    if counts and clauses.counts_rows(cue) and not (following and reading.question.distance(cue, following) == 0):
         return Key(of_groups=ROWS, mention=reading.after(cue, 0, among=reading.free[1:]))
     if mention := following or _any_amount(clauses, cue):
         return _by_amount(clauses, mention)
     if word in ("latest", "newest", "earliest", "oldest") or reading.cue_text[cue.end :].startswith(" recent"):
         return Key(tuple(clauses.times()))
-    has_no_object = not any(each in reading.question.text[cue.end :] for each in reading.passed_over)
-    return Key(of_groups=ROWS) if english.BY_SIZE.fullmatch(word) and has_no_object else Key()
+    if not counts and (implied := clauses.implied_amount(cue)):
+        return _by_amount(clauses, implied)
+    has_object = reading.after(cue, 1) in reading.free[1:] or any(
+        each in reading.question.text[cue.end :] for each in reading.passed_over
+    )
+    return Key(of_groups=ROWS) if english.BY_SIZE.fullmatch(word) and not has_object else Key()
 
 
-def _is_priced(reading: Reading, span: Span) -> bool:
-    return "expensive" in reading.question.folded[span.start : span.end + len(" expensive")]
+def _own_mention(reading: Reading, cue: Cue) -> Mention | None:
+    """The column that "oldest" or "cheapest" implies, unless one is named beside it, as in "cheapest to rent"."""
+    span = Span(cue.start, cue.end + len(" expensive") * reading.question.folded.startswith(" expensive", cue.end))
+    own = next((each for each in reading.mentions if each.overlaps(span) and each.of_kind(*ORDERED)), None)
+    if own is None or own.is_whole or len(own.words) > 1:
+        return own
+    others = [each for each in reading.free[1:] if each.of_kind(Kind.AMOUNT) and not _PLACES & {*each.fields[0].words}]
+    return next((each for each in others if each is not own and reading.question.distance(span, each) <= 1), own)
 
 
-def _names_amount(clauses: Clauses, cue: Cue) -> bool:
-    """As "most often late" does not, and "highest frequency" does where that is a column."""
-    return any(each.overlaps(cue) for each in clauses.reading.mentions)
+def _by_statistic(clauses: Clauses, cue: Cue, own: Mention | None) -> Key | None:
+    """As in "the highest average tip", or "oldest on average"."""
+    for statistic in clauses.statistics:
+        is_afterthought = clauses.reading.question.before(statistic, 1).strip() in ("on", "in")
+        if own and is_afterthought:
+            return Key(of_groups=clauses.any_field(own.fields, f"{statistic.function}({{}})"), mention=own)
+        if statistic.start > cue.start or is_afterthought:
+            measure, mention = clauses.measure(statistic)
+            if mention and statistic.function == "COUNT" and mention.of_kind(Kind.AMOUNT):
+                return _by_amount(clauses, mention)
+            return Key(of_groups=measure, mention=mention)
+    return None
 
 
 def _any_amount(clauses: Clauses, cue: Cue) -> Mention | None:
@@ -152,6 +161,7 @@ def _shown(clauses: Clauses, cue: Cue, key: Key) -> list[list[Field]]:
     mentions = [
         each for each in reading.free if each is not key.mention and not (key.of_rows and {*each.fields} & keyed)
     ]
+    mentions.sort(key=lambda mention: mention is not key.subject)
     subject = _subject_table(clauses, cue)
     shown = list(dict.fromkeys(mention.fields for mention in mentions))
     asks_for_value = any(

@@ -18,6 +18,11 @@ class CannotAnswer(Exception):
     """Its message tells the user why, and holds no figure."""
 
 
+def quoted(words: str) -> str:
+    """The user's own words, with no digit that could pass for a figure."""
+    return '"' + re.sub(r"\d+", "…", words) + '"'
+
+
 @dataclass(frozen=True)
 class Threshold:
     """A bound on a statistic, such as "more than 100 trips" or "an average above 3"."""

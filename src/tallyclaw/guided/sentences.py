@@ -178,6 +178,9 @@ def _condition(test: exp.Expr, *, negated: bool = False) -> str:
             return f"{_operand(test.this)} {verb} in {test.args['query'].find(exp.Table).name}"
         case exp.In():
             return f"{_operand(test.this)} {verb} {' or '.join(map(_operand, test.expressions))}"
+        case exp.ArrayOverlaps():
+            items = " or ".join(map(_operand, test.expression.expressions))
+            return f"{_words(next(test.this.find_all(exp.Column)).name)} {'lacks' if negated else 'includes'} {items}"
         case exp.Between():
             return (
                 f"{_operand(test.this)} {verb} between {_operand(test.args['low'])} and {_operand(test.args['high'])}"

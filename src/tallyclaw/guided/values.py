@@ -11,6 +11,7 @@ from tallyclaw.evidence.figures.words import Span, Token, fold, stem
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
 from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, telling_words
+from tallyclaw.guided.lists import holds_lists, item_like
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.numbers import comparison_ending
 from tallyclaw.guided.question import Question
@@ -54,13 +55,16 @@ def search_for(question: Question, span: Span, tables: Sequence[Table], catalog:
     tests: dict[Field, Test] = {}
     for match in matches:
         field = fields[match.table, match.column]
-        if match.likeness == 1:
+        if holds_lists(field, catalog) and (item := item_like(phrase, match.value)):
+            tests[field] = Test(field, "=", quote_text(item))
+        elif match.likeness == 1:
             tests.setdefault(field, Test(field, "=", quote_text(match.value)))
         elif inside.search(fold(match.value)) and not re.search(r"[%_\\]", phrase):
             tests.setdefault(field, Test(field, "ILIKE", quote_text(f"%{phrase}%")))
         elif match.likeness != 0.99 and len(phrase) > 4 and (question.is_capitalised(span) or question.is_quoted(span)):
             tests.setdefault(field, Test(field, "=", quote_text(match.value)))
-    return Condition(span.start, span.end, tuple(tests.values())[:6]) if tests else None
+    exact_first = sorted(tests.values(), key=lambda test: test.operator != "=")
+    return Condition(span.start, span.end, tuple(exact_first[:6])) if tests else None
 
 
 def _whole_values(question: Question, table: Table, catalog: Catalog) -> Iterator[tuple[Span, Test]]:

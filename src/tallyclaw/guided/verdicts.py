@@ -30,6 +30,12 @@ def verdict(clauses: Clauses) -> Pattern:
         return _is_the_top(clauses)
     if found := _COMPARES.search(reading.cue_text):
         return comparison(clauses, " < " if english.LESSER.fullmatch(found[1]) else " > ")
+    if reading.cue(english.REPEATS):
+        return one_of(
+            _compared(clauses.select(f"COUNT(DISTINCT {name})"), " < (", clauses.select(f"COUNT({name})"), ")")
+            for mention in reading.free[:1]
+            for name in map(clauses.names.of, mention.fields)
+        )
     if reading.cue(english.SAME) or reading.cue(english.EVERY):
         return _holds_for_all(clauses)
     if clauses.statistics or not (reading.conditions or (reading.free and _EXISTS.search(reading.cue_text))):

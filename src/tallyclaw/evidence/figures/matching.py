@@ -96,7 +96,7 @@ class Sheet:
         """The column that the words fit better."""
         for at, rival in self.measures.items():
             is_label = at in self._key_columns and len(self.rows) > 1
-            is_too_small = rival.scale == "fraction" and all(abs(cell or 0) <= 1 for cell in self._numbers[at])
+            is_too_small = rival.scale == "fraction" and all(abs(cell) <= 1 for cell in self._numbers[at] if cell)
             is_out = is_label or (is_too_small and not wording.figure.is_percent and abs(wording.figure.value) > 1)
             if rival is not measure and not is_out and wording.prefers(rival, measure):
                 return rival.name

@@ -110,6 +110,8 @@ class Wording:
             return False
         if over.statistic == "count" != rival.statistic and terms(self.head):
             return False
+        if over.statistic == "count" and rival.statistic == "avg" and self.figure.could_count:
+            return _lean(self.phrase, over, rival) < 0 or "avg" in statistics(" ".join(self.farther))
         if (
             self.figure.unit == "currency"
             and over.terms & _MONEY

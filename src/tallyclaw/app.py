@@ -81,7 +81,8 @@ class App:
     ) -> Outcome:
         """In a chat that waits on a question of its own, this is the answer to that."""
         _check_question(question)
-        if chat_id and not sources and (asked := self._open_question(chat_id)):
+        adds_nothing = self.scope_of(chat_id, sources) == self.scope_of(chat_id)
+        if chat_id and adds_nothing and (asked := self._open_question(chat_id)):
             return await self.decide(asked, approve=True, feedback=question, listener=listener)
         scope = self.scope_of(chat_id, sources)
         catalog = await in_thread(self.catalog, scope)

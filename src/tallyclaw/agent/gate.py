@@ -14,10 +14,7 @@ from tallyclaw.agent.tools import Tool
 from tallyclaw.errors import StoreError, TallyclawError, UsageError
 from tallyclaw.models.messages import Text, ToolCall, ToolReply
 from tallyclaw.models.sizes import clipped
-from tallyclaw.settings import Privacy
 from tallyclaw.store.approvals import ApprovalKind
-
-SHORTEST_SECRET = 8
 
 
 class Waiting(Exception):
@@ -49,7 +46,7 @@ class ToolGate:
         except Exception as error:  # noqa: BLE001  (a fault in one tool is reported, and the run goes on)
             name = type(error).__name__
             output = _failure(f"{call.name} failed: {name}: {error}", f"{call.name} failed: {name}.")
-        text = clipped(self._redacted(output.text), await self._run.room())
+        text = clipped(output.text.without(self._run.settings.secrets()), await self._run.room())
         reply = ToolReply(call_id=call.id, name=call.name, text=text, failed=output.failed)
         self._run.emit(CallFinished(reply=reply, brief=output.brief))
         return reply
@@ -84,13 +81,6 @@ class ToolGate:
 
     def _only_reads(self, call: ToolCall) -> bool:
         return call.name not in self._run.tools or self._run.tools[call.name].effect == "read"
-
-    def _redacted(self, text: Text) -> Text:
-        texts = {level: text.at(level) for level in Privacy}
-        for secret in self._run.settings.secrets():
-            if len(secret) >= SHORTEST_SECRET:
-                texts = {level: each.replace(secret, "[key]") for level, each in texts.items()}
-        return Text.of(texts)
 
 
 def _failure(message: str, without_values: str) -> ToolOutput:

@@ -8,8 +8,7 @@ from tallyclaw.agent.tools import Toolset
 from tallyclaw.charts.choice import plan_chart
 from tallyclaw.charts.events import ChartMade
 from tallyclaw.charts.saving import save_chart
-from tallyclaw.data.events import FileSaved
-from tallyclaw.data.outputs import new_output
+from tallyclaw.data.outputs import hand_over, new_output
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.lineage import typed_in_columns
 from tallyclaw.evidence.record import Evidence
@@ -48,7 +47,7 @@ async def chart_make(
     path = new_output(run, chart.title, f".{file_type}")
     warnings = await in_thread(save_chart, chart, drawn, path)
     run.emit(ChartMade(chart=chart))
-    run.emit(FileSaved(path=str(path)))
+    hand_over(run, path)
     for warning in [*warnings, *[TYPED_IN] * chart.typed_in]:
         run.emit(Notice(text=warning, warning=True))
     return ToolOutput(

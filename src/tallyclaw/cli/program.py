@@ -34,7 +34,7 @@ def _options(
 
 def main() -> None:
     try:
-        program()
+        program(prog_name="tallyclaw")
     except TallyclawError as error:
         _fail(str(error))
     except OSError as error:

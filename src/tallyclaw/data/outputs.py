@@ -5,7 +5,13 @@ from itertools import count
 from pathlib import Path
 
 from tallyclaw.agent.context import RunContext
+from tallyclaw.data.events import FileSaved
 from tallyclaw.store.files import private_folder
+
+
+def hand_over(run: RunContext, path: Path) -> None:
+    path.chmod(0o600)
+    run.emit(FileSaved(path=str(path)))
 
 
 def new_output(run: RunContext, wanted: str, suffix: str) -> Path:

@@ -6,9 +6,9 @@ from typing import Literal
 from tallyclaw.agent.context import RunContext
 from tallyclaw.agent.stages import SystemPrompt, ToolOutput
 from tallyclaw.agent.tools import Toolset
-from tallyclaw.data.events import FileSaved, ResultMade
+from tallyclaw.data.events import ResultMade
 from tallyclaw.data.grid import grid
-from tallyclaw.data.outputs import new_output
+from tallyclaw.data.outputs import hand_over, new_output
 from tallyclaw.data.previews import brief, preview
 from tallyclaw.data.schemas import described_table, overview, profiled, written
 from tallyclaw.errors import UsageError
@@ -108,7 +108,7 @@ async def result_save(
     found = run.service(Evidence).result(result)
     path = new_output(run, name or found.name, f".{file_type}")
     await in_thread(save_result, found, path)
-    run.emit(FileSaved(path=str(path)))
+    hand_over(run, path)
     return ToolOutput(Text.plain(f"Saved {path.name}. The user is shown where."))
 
 

@@ -46,6 +46,7 @@ class Exit:
         return self._traits
 
     async def request(self, request: Request) -> Reply:
+        request = replace(request, instructions=request.instructions.without(self._settings.secrets()))
         while True:
             traits = await self.traits()
             if request.tools and not traits.calls_tools:

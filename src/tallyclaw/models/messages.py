@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tallyclaw.settings import Privacy
 
+SHORTEST_SECRET = 8
 WITHHELD = "[withheld by the privacy setting]"
 
 
@@ -51,6 +52,13 @@ class Text(Frozen):
         """A bare string is taken as plain. A part that is empty at some level is left out there."""
         texts = [cls.plain(part) if isinstance(part, str) else part for part in parts]
         return cls.of({level: separator.join(filter(None, (text.at(level) for text in texts))) for level in Privacy})
+
+    def without(self, secrets: Iterable[str]) -> "Text":
+        texts = {level: self.at(level) for level in Privacy}
+        for secret in secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                texts = {level: text.replace(secret, "[key]") for level, text in texts.items()}
+        return Text.of(texts)
 
     def at(self, level: Privacy) -> str:
         if level is Privacy.SCHEMA and self.under_schema is not None:

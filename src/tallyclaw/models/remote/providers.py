@@ -43,15 +43,20 @@ def sdk_model(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -
 
 def _chat_completions(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai import OpenAIProvider
 
+    # Otherwise a stream that breaks off passes for a whole reply.
+    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
     if name.provider == "ollama":
-        return OpenAIChatModel(name.name, provider=OllamaProvider(f"{ollama_url(settings)}/v1", http_client=client))
+        ollama = OllamaProvider(f"{ollama_url(settings)}/v1", http_client=client)
+        return OpenAIChatModel(name.name, provider=ollama, profile=profile)
     if not settings.openai_base_url:
         raise ModelError(f"{name} needs the server's address. Set OPENAI_BASE_URL, such as http://localhost:8080/v1.")
     key = settings.openai_api_key or "none"
-    return OpenAIChatModel(name.name, provider=OpenAIProvider(settings.openai_base_url, key, http_client=client))
+    provider = OpenAIProvider(settings.openai_base_url, key, http_client=client)
+    return OpenAIChatModel(name.name, provider=provider, profile=profile)
 
 
 def _key(name: ModelName, key: SecretStr | None) -> str:

@@ -1,0 +1,114 @@
+import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from wire import Wire
+
+from tallyclaw.app import App
+from tallyclaw.demo.scenarios import SCENARIOS
+from tallyclaw.settings import load_settings
+from tallyclaw.sources.finding import parse_source
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+RIDES = """\
+day,borough,payment,passengers,fare,tip
+2025-01-06,Queens,card,1,30.5,6.1
+2025-01-07,Queens,cash,2,24.0,0
+2025-01-20,Bronx,cash,1,11.25,0
+2025-02-03,Manhattan,card,3,900.0,2.4
+2025-02-04,Manhattan,card,1,255.75,3.3
+2025-02-11,Manhattan,cash,4,12.5,0.6
+"""
+
+
+@pytest.fixture(autouse=True)
+def wire(monkeypatch, tmp_path):
+    """Every test has a home of its own, no key, and this server in the place of every provider."""
+    for name in list(os.environ):
+        if name.startswith("TALLYCLAW_") or name.upper().endswith(("_API_KEY", "_PROXY")) or name == "FORCE_COLOR":
+            monkeypatch.delenv(name)
+    server = Wire()
+    for name, value in {
+        "TALLYCLAW_HOME": str(tmp_path / "home"),
+        "TALLYCLAW_MODEL": "compatible:scripted",
+        "OPENAI_BASE_URL": f"{server.url}/v1",
+        "ANTHROPIC_BASE_URL": server.url,
+        "GOOGLE_GEMINI_BASE_URL": server.url,
+        "OLLAMA_HOST": server.url,
+    }.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("tallyclaw.models.exit.FIRST_WAIT", 0.001)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def rides(write):
+    return write("rides.csv", RIDES)
+
+
+@pytest.fixture(scope="session")
+def demo_tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return {name: scenario.write(folder) for name, scenario in SCENARIOS.items()}
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public data sets are not beside this checkout")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def app():
+    with App(load_settings()) as app:
+        yield app
+
+
+@pytest.fixture
+def sql(app):
+    return lambda query, *sources: app.sql(query, [parse_source(each) for each in sources])
+
+
+@pytest.fixture
+def ask():
+    """Each question opens the home anew, as a command does."""
+
+    def ask(question, *sources, chat=None, toolsets=(), yes=False, listener=None, **settings):
+        with App(load_settings(**settings), toolsets) as app:
+            scope = [parse_source(each) for each in sources]
+            return asyncio.run(app.ask(question, scope, chat_id=chat, approves_workspace=yes, listener=listener))
+
+    return ask
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def cli(*arguments, **options):
+        command = [sys.executable, "-m", "tallyclaw", *map(str, arguments)]
+        options = {"input": "", "cwd": tmp_path, "capture_output": True, "timeout": 600} | options
+        return subprocess.run(command, encoding="utf-8", check=False, **options)
+
+    return cli

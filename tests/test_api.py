@@ -1,0 +1,65 @@
+import asyncio
+import dataclasses
+import inspect
+
+import pandas
+import polars
+import pyarrow
+import pytest
+from wire import fail, query, say
+
+import tallyclaw
+
+COLUMNS = {"city": ["Oslo", "<b>Lima</b>"], "units": [1200, 34]}
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pandas.DataFrame(COLUMNS),
+        pandas.DataFrame(COLUMNS).set_index("city"),
+        polars.DataFrame(COLUMNS),
+        pyarrow.table(COLUMNS),
+    ],
+    ids=["pandas", "indexed", "polars", "arrow"],
+)
+def test_a_table_in_memory(frame, wire):
+    wire.script(query("SELECT city, sum(units) AS units FROM data GROUP BY 1 ORDER BY 2"), say("Oslo has 1,200 units."))
+    answer = tallyclaw.ask("Units by city?", frame)
+    assert str(answer) == "Oslo has 1,200\xa0✓ units."
+    assert answer.results[-1].rows == [["<b>Lima</b>", 34], ["Oslo", 1200]]
+    assert answer.results[-1].to_arrow().num_rows == 2
+
+
+def test_in_a_notebook(wire, rides):
+    async def cell():
+        return tallyclaw.ask("Units?", {"stock": pyarrow.table(COLUMNS)}, rides)
+
+    wire.script(query("FROM stock"), say("Oslo has 1,200 units. <script>x</script> ![](http://pixel.example/a)"))
+    first = asyncio.run(cell())
+    page = first._repr_html_()
+    assert all(part in page for part in ("✓", "<table>", "&lt;b&gt;Lima", "FROM stock", "data:image/svg+xml"))
+    assert not any(part in page for part in ("<script", "<b>", 'src="http'))
+    wire.script(query("SELECT count(*) FROM stock, rides"), say("Done."))
+    assert tallyclaw.ask("And both?", session=first.session_id).results[-1].rows == [[12]]
+
+
+def test_failures_raise(wire):
+    with pytest.raises(tallyclaw.TallyclawError, match="A list is no source"):
+        tallyclaw.ask("Hi", [1, 2])
+    wire.script(fail(401, "no"))
+    with pytest.raises(tallyclaw.TallyclawError, match="refused the API key"):
+        tallyclaw.ask("Hi")
+
+
+def test_the_public_surface():
+    """Programs rely on these, so they may only grow."""
+
+    def fields(kind):
+        return " ".join(field.name for field in dataclasses.fields(kind) if not field.name.startswith("_"))
+
+    assert tallyclaw.__all__ == ["Answer", "Figure", "Result", "TallyclawError", "ask"]
+    assert list(inspect.signature(tallyclaw.ask).parameters) == ["question", "sources", "session", "model"]
+    assert fields(tallyclaw.Answer) == "session_id run_id status answer figures results files"
+    assert fields(tallyclaw.Result) == "id columns rows truncated warnings sql"
+    assert fields(tallyclaw.Figure) == "text status result_id"

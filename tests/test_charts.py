@@ -23,6 +23,7 @@ def result(sql, demo_tables):
         (BARS, "bar"),
         ("SELECT date_trunc('month', date) AS month, sum(revenue) AS revenue FROM sales GROUP BY 1", "line"),
         ("SELECT units, revenue FROM sales", "scatter"),
+        ("SELECT revenue / units AS price, revenue, region FROM sales", "scatter"),
         ("SELECT revenue FROM sales", "histogram"),
     ],
 )

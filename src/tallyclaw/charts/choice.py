@@ -145,6 +145,10 @@ class _Draft:
         """None if there is something to compare by: a label, a time, or a number that the rows are grouped by."""
         rows = len(self.fields[0].values)
         x = self.x or next(iter(self._free_keys() or self._free_measures()), None)
+        keys = self._free_keys()
+        is_ungrouped = len(keys) == 1 and not (self.x or self.series or identify_rows(keys[0])) and rows > MAX_BARS
+        if is_ungrouped and sum(field.distinct > MAX_BARS for field in self.y + self._free_measures()) > 1:
+            return Kind.SCATTER
         if rows == 1 or x is None or x.role is not Role.MEASURE:
             return None
         if len(self.fields) == 1:

@@ -11,7 +11,7 @@ commands = typer.Typer()
 
 @commands.command()
 def sent(
-    run: Annotated[str | None, typer.Argument(metavar="[RUN_ID]", help="The latest run, if none is named.")] = None,
+    run: Annotated[str | None, typer.Argument(metavar="RUN_ID", help="The latest run, if none is named.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show exactly what a run sent off this machine."""

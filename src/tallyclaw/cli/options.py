@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 _SOURCE = "A file, a folder or a glob. NAME=SOURCE names its table."
 
-Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help=_SOURCE, show_default=False)]
-OptionalSources = Annotated[list[str] | None, typer.Argument(metavar="[SOURCE...]", help=_SOURCE, show_default=False)]
+Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
+OptionalSources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this chat, or start it under this id.")]
 Model = Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="The model to use.")]

@@ -80,6 +80,9 @@ def model(monkeypatch):
         ("Total fare by borough", "The sum of fare by borough: Manhattan 1,168.25, Queens 54.50, Bronx 11.25."),
         ("List the 2 lowest fares", "The lowest values of fare are 11.25 and 12.50."),
         ("What percentage of trips were in Queens?", "The percentage of rows in which borough is Queens is 33.33%."),
+        ("Total tip in 2025", "The sum of tip where the year of day is 2025 is 12.40."),
+        ("Total tip except Queens and Bronx", "The sum of tip where borough is not Queens or Bronx is 6.30."),
+        ("What is the tip as a percentage of the fare?", "The tip as percent of fare is 1.00."),
         ("Is the average fare above 300?", "No. The average fare is 205.67."),
         (
             "Are there any trips with more than 3 passengers?",
@@ -102,6 +105,8 @@ def test_code_words_the_answer_and_every_figure_passes(question, answer, ask, ri
         ("What is the total fare in Narnia?", '"Narnia"'),
         ("Which driver got the most tips?", '"driver"'),
         ("How many drivers are there?", '"drivers"'),
+        ("What was the total fare last month?", '"last month"'),
+        ("Which borough loses the most fares?", '"loses"'),
         ("Who won the World Cup?", '"World Cup"'),
         ("Which trips cost more than the trip before?", "compares rows"),
     ],

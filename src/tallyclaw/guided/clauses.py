@@ -10,7 +10,7 @@ from tallyclaw.guided.conditions import Condition, Test
 from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, naming_field
 from tallyclaw.guided.mentions import Mention, likeness
 from tallyclaw.guided.names import Names
-from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated
+from tallyclaw.guided.patterns import NOTHING, Pattern, in_turn, one_of, separated
 from tallyclaw.guided.reading import Reading, Threshold
 from tallyclaw.query.tables import Table
 
@@ -118,7 +118,7 @@ class Clauses:
             return self.any_field(self.naming(), "COUNT(DISTINCT {})") if is_distinct else ROWS, None
         if is_distinct:
             return self.any_field(mention.fields, "COUNT(DISTINCT {})"), mention
-        return one_of(self._count_of(field, mention) for field in mention.fields), mention
+        return one_of(map(self._count_of, mention.fields)), mention
 
     def counts_rows(self, cue: Span) -> bool:
         """The next words name things to count, and no amount."""
@@ -170,14 +170,12 @@ class Clauses:
         days = getattr(profile.maximum - profile.minimum, "days", 0) if hasattr(profile.minimum, "year") else 0
         return "day" if days <= 92 else "month" if days <= 6 * 365 else "year"
 
-    def _count_of(self, field: Field, mention: Mention) -> Pattern:
+    def _count_of(self, field: Field) -> Pattern:
         name = self.names.of(field)
         if field.kind is Kind.AMOUNT:
             return f"SUM({name})"
-        names_the_rows = mention.is_faint
-        if field.is_mostly_distinct(self.reading.catalog) or (names_the_rows and self.reading.conditions):
-            return ROWS
-        return either(ROWS, f"COUNT(DISTINCT {name})") if names_the_rows else f"COUNT(DISTINCT {name})"
+        is_key = field.words[-1:] == ("id",) and field.glance(self.reading.catalog).distinct < field.table.row_count
+        return ROWS if field.is_mostly_distinct(self.reading.catalog) and not is_key else f"COUNT(DISTINCT {name})"
 
     def _cues(self, patterns: dict[str, re.Pattern[str]]) -> list[Cue]:
         found = [Cue(span.start, span.end, name) for name, each in patterns.items() for span in self.reading.cues(each)]

@@ -139,17 +139,13 @@ class Compiler:
     def _named(self, item: exp.Expr) -> exp.Expr:
         if isinstance(item, exp.Star):
             return item
-        columns = [column.name.removeprefix("the_") for column in item.find_all(exp.Column)]
+        columns = [column.name.removeprefix("the_") for column in item.find_all(exp.Column, bfs=False)]
         if isinstance(item, exp.Column):
             field = self._fields[item.name]
             is_plain = field.is_column and (snake(field.label) in (item.name, columns[0]) or not field.label.isascii())
             return item if is_plain else item.as_(_identifier(columns[0]))
         if isinstance(item, exp.Count):
-            name = (
-                self._name_of_count()
-                if not columns
-                else f"{'distinct' if item.find(exp.Distinct) else 'count'}_{columns[0]}"
-            )
+            name = self._name_of_count(columns[0] if columns else "", is_distinct=bool(item.find(exp.Distinct)))
         elif isinstance(item, exp.Anonymous):
             name = (
                 f"percent_of_{columns[0]}"
@@ -157,22 +153,24 @@ class Compiler:
                 else "percent"
             )
         elif isinstance(item, exp.Div):
-            name = "_per_".join(columns)
+            name = ("_as_percent_of_" if item.find(exp.Literal) else "_per_").join(columns).removesuffix("_id")
         elif isinstance(item, exp.PercentileCont):
             name = f"{columns[0]}_percentile"
         else:
             name = f"{_PREFIXES.get(type(item), 'spread')}_{'_and_'.join(dict.fromkeys(columns))}"
         return item.as_(_identifier(name))
 
-    def _name_of_count(self) -> str:
-        """After the question's own word for the rows, where it has one."""
-        question = self._reading.question
+    def _name_of_count(self, column: str, *, is_distinct: bool) -> str:
+        """After the question's own word for what is counted, where it has one."""
         nouns = english.ROW_NOUNS - english.OF_ANY_TABLE - {"time", "day"}
-        plurals = [word.of(question.folded) for word in question.words if word.word in nouns]
-        counted = [
-            each for each in plurals if re.search(rf"(?:many|of|most|fewest|\d)(?: \w+)? {each}\b", question.folded)
-        ]
-        return next((f"number_of_{each}" for each in counted if each.endswith("s")), "count")
+        question = self._reading.question
+        for word in question.words:
+            is_counted = re.search(r"(?:many|of|most|fewest|\d)(?: \w+)? $", question.folded[: word.start])
+            fits = not column or (is_distinct and column.startswith(f"{word.word}_"))
+            fits = fits and not any(each.holds(word) and each.is_whole for each in self._reading.mentions)
+            if word.word in nouns and is_counted and fits and word.of(question.folded).endswith("s"):
+                return f"number_of_{word.of(question.folded)}"
+        return f"{'distinct' if is_distinct else 'count'}_{column}".removesuffix("_")
 
     def _with_real_names(self, query: exp.Select) -> exp.Select:
         for average in [each.this for each in query.find_all(exp.Subquery) if each.this.find(exp.Avg)]:

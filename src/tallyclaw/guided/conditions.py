@@ -38,6 +38,9 @@ class Condition(Span):
     def fields(self) -> list[Field]:
         return [test.field for test in self.tests]
 
+    def negated(self) -> "Condition":
+        return replace(self, tests=tuple(test.negated() for test in self.tests))
+
 
 @dataclass(frozen=True)
 class Bound(Span):
@@ -61,7 +64,14 @@ def merged(conditions: Sequence[Condition], folded: str) -> list[Condition]:
                     replace(condition, tests=condition.tests[1:]),
                 )
                 break
-            if tests := _united(earlier, condition):
+            is_listed = set(folded[earlier.end : condition.start].replace(",", " ").split()) <= {
+                "and",
+                "or",
+                "nor",
+                "the",
+            }
+            is_also_excluded = is_listed and earlier.tests[0].operator in ("<>", "NOT IN")
+            if tests := _united(earlier, condition.negated() if is_also_excluded else condition):
                 kept[at] = Condition(earlier.start, condition.end, tests)
                 break
         else:

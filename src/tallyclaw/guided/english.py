@@ -53,6 +53,8 @@ ABOVE_AVERAGE = any_of("(?:above|over|[a-z]+ than|below|under)[ -](?:the |an? )?
 
 YES_OR_NO = re.compile(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have|had|can(?! you)|will|would(?! you))\b")
 ASKS_WHICH = any_of("which, who, whose, whom, where, when")
+WHICH_OF_TWO = re.compile(r"^(?:which|who|what)\b.*\b(?:more|less|fewer|[a-z]+er)\b.*\bor\b")
+LIKELY = any_of("often, likely, frequently")
 _A_FEW_WORDS = "(?: [a-z]+)?" * 3
 COMPARISONS = {
     ">=": any_of("at least, no (?:less|fewer) than, not (?:less|fewer|lower) than, minimum of, since, >="),
@@ -65,12 +67,20 @@ COMPARISONS = {
     "=": any_of("exactly, equals? to, equals?, only, ="),
 }
 BEFORE_A_NOUN = re.compile(r"\b(under|below|before|over|above|after|since) (?:the )?(?:age|year|level|hour)(?: of)? $")
+OF_TIME = any_of("in, during, before, after, since, until, year")
+RELATIVE_TIME = any_of(
+    "(?:last|this|next|past|previous) (?:[0-9]+ )?(?:day|week|month|quarter|year)s?(?! of), yesterday, today, ytd"
+)
+ALTERS_THE_MEASURE = any_of(
+    "los[est]+, losing, grew, grow[a-z]*, increase[ds]?, decrease[ds]?, declined?, change[ds]?, margin, ratio, "
+    "cumulative, running, moving, forecast, predict, variance, mode, weighted, outliers?"
+)
 OR_MORE = re.compile(r"\+|(?: [a-z]+)? (?:or|and) (?:more|higher|above|over|older|later|greater|up)\b")
 OR_LESS = re.compile(r"(?: [a-z]+)? (?:or|and) (?:less|fewer|lower|below|under|younger|earlier)\b")
 LESSER = any_of("less, fewer, lower, smaller, shorter, younger, cheaper, lighter, earlier, worse, below, under")
 BEFORE_A_SUBJECT = re.compile(
-    r"\b(?:which|what|by|per|each|many|number of|distinct|unique|different|common|popular|frequent|list|show|"
-    r"(?:top|bottom|what are) \w+|(?:list|show) (?:the|all|me the)|\d+)\s+$"
+    r"\b(?:which|what|by|per|each|many|most|fewest|number of|distinct|unique|different|common|popular|frequent|"
+    r"list|show|(?:top|bottom|what are) \w+|(?:list|show) (?:the|all|me the)|\d+)\s+$"
 )
 BEFORE_A_LIMIT = any_of("the, which, what, list, show, me, give, find, name, our, first, last, are")
 
@@ -95,21 +105,22 @@ OF_ANY_TABLE = word_set(
     "spreadsheet column value field list answer "
 )
 ROW_NOUNS = OF_ANY_TABLE | word_set(
-    "item result people person anyone someone everyone employee staff worker customer client user member student "
-    "patient respondent response participant player trip ride journey order transaction purchase sale payment product "
-    "visit event time company business taxi cab day"
+    "passenger party invoice ticket guest visitor item result people person anyone someone everyone employee staff "
+    "worker customer client user member student patient respondent response participant player trip ride journey "
+    "order transaction purchase sale payment product visit event time company business taxi cab day"
 )
 IDLE_WORDS = word_set(
-    "i we you me us my our your he she his her them please tell show give find get return display provide can could "
-    "would should will want know need see look where when why whose whom much many some such same both either here "
-    "ever overall given single one exist present found appear contain include associated according recorded listed "
-    "used made make take taken go goes went come came work working worked paid pay paying buy bought sell sold spend "
-    "spent belong belonging named called term general whole entire specific particular existing available current "
-    "number amount name id kind sort type method category come comes into among between during within through without "
-    "across since until before after get got being having based considered compared regard respect along now instead "
-    "again then them actually strictly week percentile chart plot graph bar pie line scatter histogram heatmap dollar "
-    "euro pound kg kilogram gram meter metre cm ids wise terms recent recently someone provide provided associate "
-    "start started end ended picked dropped information info detail everything thing common least set use using"
+    "placed ordered board shipped received i we you me us my our your he she his her them please tell show give find "
+    "get return display provide can could would should will want know need see look where when why whose whom much "
+    "many some such same both either here ever overall given single one exist present found appear contain include "
+    "associated according recorded listed used made make take taken go goes went come came work working worked paid "
+    "pay paying buy bought sell sold spend spent belong belonging named called term general whole entire specific "
+    "particular existing available current number amount name id kind sort type method category come comes into among "
+    "between during within through without across since until before after get got being having based considered "
+    "compared regard respect along now instead again then them actually strictly week percentile chart plot graph bar "
+    "pie line scatter histogram heatmap dollar euro pound kg kilogram gram meter metre cm ids wise terms recent "
+    "recently someone provide provided associate start started end ended picked dropped information info detail "
+    "everything thing common least set use using"
 )
 
 # A word on the left may stand for a column with any word on the right.

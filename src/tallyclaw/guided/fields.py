@@ -23,6 +23,7 @@ DATE_PARTS = {
     "day": "CAST({0} AS DATE)",
     "hour": "hour({0})",
     "month name": "monthname({0})",
+    "quarter name": "'Q' || quarter({0})",
 }
 _NAMES_A_ROW = ("name", "title")
 

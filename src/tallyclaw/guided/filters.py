@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
+from itertools import combinations
 
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
@@ -17,7 +19,7 @@ _NUMBERS = (Kind.AMOUNT, Kind.CODE)
 _YEAR = re.compile(r"(1[89]|20)\d\d( AND \d{4})?")
 _OF_A_THRESHOLD = english.STATISTICS | {"MAX": english.HIGHEST, "MIN": english.LOWEST}
 _SETS_A_FLAG = re.compile(
-    r"\b(who|that|with|without|by|are|is|were|have|has|had|do|did|not|non|many|of)\W+(\w+\W+){0,2}$"
+    r"\b(who|that|with|without|by|are|is|were|have|has|had|do|did|not|non|many|of|more|rate)\W+(\w+\W+){0,2}$"
 )
 
 
@@ -42,7 +44,7 @@ def with_context(reading: Reading, condition: Condition) -> Condition:
         if is_near and not _is_asked_for(reading, nearest):
             reading.tied.append(nearest)
         condition = replace(condition, tests=tests) if is_near or nearest.is_whole else condition
-    return _negated(condition) if _take_negation(reading, condition, 3) else condition
+    return condition.negated() if _take_negation(reading, condition, 3) else condition
 
 
 def _columns(fields: list[Field] | tuple[Field, ...]) -> set[tuple[str, str]]:
@@ -53,10 +55,6 @@ def _is_asked_for(reading: Reading, mention: Mention) -> bool:
     return reading.question.before(mention, 1).strip() in ("by", "per", "each") and mention.start > max(
         (condition.start for condition in reading.conditions), default=0
     )
-
-
-def _negated(condition: Condition) -> Condition:
-    return replace(condition, tests=tuple(test.negated() for test in condition.tests))
 
 
 def _take_negation(reading: Reading, span: Span, within: int) -> bool:
@@ -73,43 +71,64 @@ def _take_negation(reading: Reading, span: Span, within: int) -> bool:
 
 def _add(reading: Reading, span: Span, tests: list[Test], about: Mention | None) -> None:
     condition = Condition(span.start, span.end, tuple(tests))
-    reading.conditions.append(_negated(condition) if _take_negation(reading, condition, 2) else condition)
+    reading.conditions.append(condition.negated() if _take_negation(reading, condition, 2) else condition)
     reading.tied += [about] if about else []
 
 
 def _add_bound(reading: Reading, bound: Bound) -> None:
-    following = reading.after(bound, 0, *_NUMBERS)
-    preceding = reading.before(bound, 3, *_NUMBERS)
+    following, preceding = reading.after(bound, 0, *_NUMBERS), reading.before(bound, 3, *_NUMBERS)
     is_beside = preceding is not None and reading.question.distance(preceding, bound) <= 1
-    if following and (
-        following.overlaps(bound)
-        or not (is_beside and " " not in following.of(reading.question.text) and not following.is_whole)
-    ):
-        mention: Mention | None = following
-    elif _YEAR.fullmatch(bound.operand) and not (is_beside and preceding) and (years := _years(reading, bound)):
-        _add(
-            reading,
-            bound,
-            [Test(year, bound.operator, bound.operand) for year in years],
-            reading.before(bound, 1, Kind.TIME),
-        )
+    if _is_a_year(reading, bound, preceding if is_beside else None) and (years := _years(reading)):
+        about = reading.before(bound, 1, Kind.TIME, Kind.CODE)
+        is_its_name = about is not None and bool(_columns(about.fields) & _columns(years))
+        _add(reading, bound, _tests(years, bound), about if is_its_name else None)
         return
+    # In "age above 30 years", "years" is a unit, though some column has that word.
+    if following and (following.overlaps(bound) or following.is_whole or not is_beside):
+        mention: Mention | None = following
     elif _counts_things(reading, bound):
         reading.thresholds.append(Threshold(bound, "COUNT", reading.after(bound, 2)))
         return
     else:
-        mention = (
-            preceding or reading.after(bound, 4, *_NUMBERS) or reading.before(bound, 20 * bound.is_stated, *_NUMBERS)
-        )
+        farther = reading.after(bound, 4, *_NUMBERS) or reading.before(bound, 20 * bound.is_stated, *_NUMBERS)
+        mention = preceding or _age_of_people(reading, bound) or farther
     if mention is None:
         raise CannotAnswer("I cannot tell which column a number in it is about.")
     if function := _take_statistic(reading, mention):
         reading.thresholds.append(Threshold(bound, function, mention))
         reading.tied.append(mention)
     else:
-        _add(
-            reading, bound, [Test(each, bound.operator, bound.operand) for each in mention.of_kind(*_NUMBERS)], mention
-        )
+        fields = mention.of_kind(*_NUMBERS)
+        _add(reading, bound, _tests(fields, _in_the_columns_scale(reading, bound, fields[0])), mention)
+
+
+def _in_the_columns_scale(reading: Reading, bound: Bound, field: Field) -> Bound:
+    """20% is 0.2 in a column of fractions."""
+    is_percent = bound.of(reading.question.folded).endswith(("%", "percent"))
+    if not (is_percent and field.is_column and (field.glance(reading.catalog).maximum or 0) <= 1):
+        return bound
+    return replace(bound, operand=re.sub(r"[\d.]+", lambda number: f"{Decimal(number[0]) / 100:f}", bound.operand))
+
+
+def _tests(fields: list[Field], bound: Bound) -> list[Test]:
+    return [Test(field, bound.operator, bound.operand) for field in fields]
+
+
+def _is_a_year(reading: Reading, bound: Bound, beside: Mention | None) -> bool:
+    """As in "sales in 2023" and "sales before 2023", but not "sales above 2023"."""
+    question = reading.question
+    words = f"{question.before(bound, 1)}{bound.of(question.folded)}"
+    is_compared = beside is not None and (
+        bound.is_stated or beside.of_kind(Kind.CODE) or words.startswith(("is ", "of "))
+    )
+    return _YEAR.fullmatch(bound.operand) is not None and (not is_compared or english.OF_TIME.search(words) is not None)
+
+
+def _age_of_people(reading: Reading, bound: Bound) -> Mention | None:
+    """ "Children under 10"."""
+    ages = [field for table in reading.tables for field in columns_of(table) if field.words == ("age",)]
+    is_of_age = bound.of(reading.question.folded).startswith(("under", "over"))
+    return Mention(bound.start, bound.end, tuple(ages)) if ages and is_of_age else None
 
 
 def _take_statistic(reading: Reading, mention: Mention) -> str | None:
@@ -128,21 +147,21 @@ def _take_statistic(reading: Reading, mention: Mention) -> str | None:
 
 
 def _counts_things(reading: Reading, bound: Bound) -> bool:
-    words = reading.question.between(bound.end, len(reading.question.text))[:1]
-    is_row_noun = any(word.word in english.ROW_NOUNS or english.DISTINCT.match(word.word) for word in words)
-    is_counted = reading.before(bound, 0, *_NUMBERS) is None and reading.cue(english.STATISTICS["COUNT"]) is not None
-    names_one = reading.table_after(bound, 0) or reading.after(bound, 0, Kind.TEXT)
-    is_row_noun |= bool(words) and reading.question.folded.startswith(("are there", "were there"))
-    is_a_tally = bound.of(reading.question.folded).endswith(("once", "twice"))
-    asks = english.YES_OR_NO.search(reading.question.folded) is not None
-    return (
-        bound.is_stated and bool(is_row_noun or names_one or is_a_tally or (asks and is_counted and not words))
-    ) or (asks and is_row_noun)
+    """As in "more than 100 trips", "at least twice" and "are there exactly 12 lifters?"."""
+    folded = reading.question.folded
+    words = reading.question.between(bound.end, len(folded))[:1]
+    is_before_noun = any(word.word in english.ROW_NOUNS or english.DISTINCT.match(word.word) for word in words)
+    if english.YES_OR_NO.search(folded):
+        is_a_count = reading.cue(english.STATISTICS["COUNT"]) and not (words or reading.before(bound, 0, *_NUMBERS))
+        if is_before_noun or is_a_count or (words and folded.startswith(("are there", "were there"))):
+            return True
+    is_before_name = reading.table_after(bound, 0) or reading.after(bound, 0, Kind.TEXT)
+    return bound.is_stated and bool(is_before_noun or is_before_name or bound.of(folded).endswith(("once", "twice")))
 
 
-def _years(reading: Reading, bound: Bound) -> list[Field]:
+def _years(reading: Reading) -> list[Field]:
     fields = [field for table in reading.tables for field in columns_of(table)]
-    years = [field for field in fields if "year" in field.words and field.is_number]
+    years = [field for field in fields if "year" in field.words and field.kind is Kind.CODE]
     years += [date_part(field, "year") for field in fields if field.kind is Kind.TIME]
     named = _columns([field for mention in reading.mentions for field in mention.fields])
     return [year for year in years if _columns([year]) & named] or years
@@ -200,6 +219,11 @@ def _is_lacking(reading: Reading, field: Field) -> Test:
 
 def _add_flags(reading: Reading) -> None:
     """ "Employees who work overtime" sets a condition. "By overtime" and "the overtime values" do not."""
+    for first, second in combinations(reading.free, 2):
+        is_compared = not english.YES_OR_NO.search(reading.question.folded) and first.fields == second.fields
+        if is_compared and _take_negation(reading, second, 0):
+            reading.tied.append(second)
+            return
     for mention in reading.free:
         before = reading.question.folded[: mention.start]
         is_group = ends_with(english.GROUPED, before) and not re.search(r"ed by $", before)

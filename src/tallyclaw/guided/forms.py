@@ -11,6 +11,7 @@ from tallyclaw.guided.fields import Field, Kind
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.patterns import NOTHING, Pattern, in_turn, one_of, separated
 from tallyclaw.guided.rankings import ranking
+from tallyclaw.guided.reading import Reading
 from tallyclaw.guided.verdicts import comparison, verdict
 
 _MOST_LISTED = 6
@@ -48,12 +49,30 @@ def _is_ranking(clauses: Clauses) -> bool:
 
 def _is_breakdown(clauses: Clauses) -> bool:
     reading = clauses.reading
-    if reading.cue(english.BREAKDOWN) or reading.cue(english.OVER_TIME):
+    if (
+        reading.cue(english.BREAKDOWN)
+        or reading.cue(english.OVER_TIME)
+        or english.WHICH_OF_TWO.search(reading.cue_text)
+    ):
         return True
     groups = clauses.groups()
     only_amounts = all(each in groups or each.of_kind(Kind.AMOUNT) for each in reading.free)
     is_of_rows = any(field.is_mostly_distinct(reading.catalog) for each in groups for field in each.fields)
-    return bool(groups) and only_amounts and not is_of_rows
+    return bool(groups or _is_a_bare_amount(reading)) and only_amounts and not is_of_rows
+
+
+def _is_a_bare_amount(reading: Reading) -> bool:
+    """ "What were sales in Texas?" asks for one figure. "What are the ages of…" and "the price of a lamp" do not."""
+    if (
+        len(reading.free) != 1
+        or not reading.conditions
+        or reading.question.folded.startswith(("list", "which", "what are"))
+    ):
+        return False
+    is_lookup = any(field.is_mostly_distinct(reading.catalog) for each in reading.conditions for field in each.fields)
+    return not is_lookup and not {"sale", "revenue", "profit", "cost", "amount"}.isdisjoint(
+        reading.free[0].fields[0].words
+    )
 
 
 def _summary(clauses: Clauses) -> Pattern:
@@ -69,7 +88,7 @@ def _summary(clauses: Clauses) -> Pattern:
             one_of(clauses.any_field(each.of_kind(Kind.AMOUNT), f"{name}({{}})") for name in ("SUM", "AVG"))
             for each in amounts
         ]
-        if not groups and amounts and len(rest) == 1:
+        if not groups and amounts and len(rest) == 1 and not reading.conditions:
             return clauses.select(clauses.any_field(amounts[0].fields))
     elif cues[-1].function != "COUNT" and used[-1]:
         joined = [
@@ -80,7 +99,12 @@ def _summary(clauses: Clauses) -> Pattern:
         measures += [clauses.any_field(each.of_kind(Kind.AMOUNT), f"{cues[-1].function}({{}})") for each in joined]
     if not groups:
         groups = _unannounced_groups(
-            clauses, [each.fields for each in rest if each not in amounts and (not cues or each.end <= cues[0].start)]
+            clauses,
+            [
+                each.fields
+                for each in rest
+                if each not in amounts and (not cues or each.end <= cues[0].start or reading.cue(english.BREAKDOWN))
+            ],
         )
     return _grouped(clauses, groups, separated(dict.fromkeys(measures or [ROWS]), ", "))
 
@@ -89,9 +113,8 @@ def _unannounced_groups(clauses: Clauses, leading: list[tuple[Field, ...]]) -> l
     """ "List the regions and their total sales", or "compare cash and card"."""
     reading = clauses.reading
     lists = [each for each in reading.conditions if each.tests[0].operator == "IN" and each.tests[0].field.is_column]
-    is_one_sum = all(cue.function in ("SUM", "COUNT") for cue in clauses.statistics) and not reading.cue(
-        english.BREAKDOWN
-    )
+    is_compared = reading.cue(english.BREAKDOWN) or english.WHICH_OF_TWO.search(reading.cue_text)
+    is_one_sum = all(cue.function in ("SUM", "COUNT") for cue in clauses.statistics) and not is_compared
     return [list(fields) for fields in leading[:2]] or [each.fields for each in lists[:1] if not is_one_sum]
 
 
@@ -105,8 +128,11 @@ def _grouped(
 def _share(clauses: Clauses) -> Pattern:
     reading = clauses.reading
     cue = reading.cues(english.SHARE)[0]
-    amount = reading.after(cue, 1, Kind.AMOUNT, among=reading.free)
+    amount = reading.after(cue, 1, Kind.AMOUNT, among=[each for each in reading.free if each not in clauses.groups()])
     of = in_turn(clauses.any_field(amount.of_kind(Kind.AMOUNT)), ", ") if amount else ""
+    if amount and (part := reading.before(cue, 1, Kind.AMOUNT)) and part in reading.free and part is not amount:
+        sums = [clauses.any_field(each.of_kind(Kind.AMOUNT), "SUM({})") for each in (part, amount)]
+        return _grouped(clauses, clauses.grouping(), in_turn("100 * ", separated(sums, " / ")))
     if not reading.conditions:
         groups = clauses.grouping()
         shares = in_turn("SHARE_OF_ALL(", clauses.any_field(amount.of_kind(Kind.AMOUNT)) if amount else "*", ")")
@@ -137,11 +163,15 @@ def _percentile(clauses: Clauses) -> Pattern:
 
 
 def _denominator(clauses: Clauses) -> Mention | None:
-    """The miles in "tip per mile"."""
-    folded = clauses.reading.question.folded
-    return next(
-        (each for each in clauses.groups() if folded[: each.start].endswith("per ") and each.of_kind(Kind.AMOUNT)), None
-    )
+    """The miles in "tip per mile", and the orders in "average sales per order"."""
+    is_averaged = any(cue.function == "AVG" for cue in clauses.statistics)
+    for mention in clauses.groups():
+        is_keyed = is_averaged and any(field.words[-1:] == ("id",) for field in mention.fields)
+        if clauses.reading.question.folded[: mention.start].endswith("per ") and (
+            is_keyed or mention.of_kind(Kind.AMOUNT)
+        ):
+            return mention
+    return None
 
 
 def _ratio(clauses: Clauses) -> Pattern:
@@ -150,7 +180,13 @@ def _ratio(clauses: Clauses) -> Pattern:
     above = clauses.reading.before(Span(below.start - 1, below.start - 1), 1, Kind.AMOUNT)
     if above is None or clauses.superlatives:
         return NOTHING
-    parts = [clauses.any_field(each.of_kind(Kind.AMOUNT), "SUM({})") for each in (above, below)]
+    keys = [field for field in below.fields if field.words[-1:] == ("id",)]
+    parts = [
+        clauses.any_field(above.of_kind(Kind.AMOUNT), "SUM({})"),
+        clauses.any_field(keys, "COUNT(DISTINCT {})")
+        if keys
+        else clauses.any_field(below.of_kind(Kind.AMOUNT), "SUM({})"),
+    ]
     return _grouped(
         clauses, [list(each.fields) for each in clauses.groups() if each is not below], separated(parts, " / ")
     )
@@ -218,4 +254,6 @@ def _listing(clauses: Clauses) -> Pattern:
     limit = reading.numbers.limit or (1 if reading.cue(english.FIRST) and not sorting else None)
     if reading.cue(english.LAST) and not sorting:
         order, limit = in_turn(" ORDER BY ", clauses.any_field(clauses.times()), " DESC"), limit or 1
+    elif reading.cue(english.FIRST) and not sorting and clauses.times() and " row" not in reading.cue_text:
+        order = in_turn(" ORDER BY ", clauses.any_field(clauses.times()), " ASC")
     return clauses.select(items, order, f" LIMIT {limit}" if limit else "")

@@ -16,6 +16,12 @@ _NARROWING = ("in", "on", "during", "from", "by", "per", "each", "with")
 
 def settle_leftovers(reading: Reading) -> None:
     question = reading.question
+    for time in english.RELATIVE_TIME.finditer(question.folded):
+        if not any(each.holds(Span(*time.span())) for each in [*reading.mentions, *reading.conditions]):
+            raise CannotAnswer(f"I cannot tell when {quoted(time[0])} is. Name the year or the month.")
+    for cue in reading.cues(english.ALTERS_THE_MEASURE):
+        if not any(each.overlaps(cue) for each in reading.mentions):
+            raise CannotAnswer(f"Working out {quoted(cue.of(question.text))} takes a larger model.")
     for span in _phrases(reading):
         is_name = question.is_quoted(span) or question.is_capitalised(span)
         narrows = is_name or _narrows(reading, span)
@@ -27,8 +33,12 @@ def settle_leftovers(reading: Reading) -> None:
             raise CannotAnswer(f"No column or value matches {quoted(span.of(question.text))}.")
         else:
             reading.passed_over.append(span.of(question.text))
-    if english.YES_OR_NO.search(question.folded):
-        return
+    if not english.YES_OR_NO.search(question.folded):
+        _refuse_unused_cues(reading)
+
+
+def _refuse_unused_cues(reading: Reading) -> None:
+    question = reading.question
     if negation := reading.cue(english.NEGATION):
         raise CannotAnswer(f'I cannot tell what "{negation.of(question.text)}" leaves out.')
     needs_sets = len(reading.tables) > 1 and len(reading.conditions) > 1 and " both " in reading.cue_text
@@ -68,8 +78,9 @@ def _phrases(reading: Reading) -> list[Span]:
 def _is_the_subject(reading: Reading, span: Span) -> bool:
     """As in "Which driver…?" of a table that names no one, or a bare "How many drivers are there?"."""
     before = reading.question.folded[: span.start]
-    if before.endswith(("how many ", "number of ")):
-        return not (reading.conditions or reading.mentions or reading.cue(english.DISTINCT))
+    if english.STATISTICS["COUNT"].search(before) and not span.of(reading.question.folded).endswith("ing"):
+        is_counted = before.endswith(("how many ", "number of "))
+        return not (reading.conditions or reading.mentions or (is_counted and reading.cue(english.DISTINCT)))
     naming = naming_field(reading.tables[0], reading.catalog)
     is_named = naming is not None and naming.kind is Kind.TEXT
     return before.endswith("which ") and not (is_named or any(each.start == span.end + 1 for each in reading.mentions))

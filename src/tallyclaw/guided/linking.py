@@ -108,6 +108,11 @@ def _in_its_place(question: Question, mention: Mention, mentions: Sequence[Menti
         return replace(mention, fields=tuple(measures)) if measures else None
     is_subject = english.BEFORE_A_SUBJECT.search(question.folded[: mention.start]) is not None
     labels = mention.of_kind(Kind.TEXT, Kind.CODE)
+    if english.STATISTICS["COUNT"].search(before := question.before(mention, 4)) or before.endswith(
+        ("most ", "fewest ")
+    ):
+        # "How many products" is no count of product types.
+        labels = [field for field in labels if field.words[-1] in ("id", "name", "code", "number")]
     return replace(mention, fields=tuple(labels)) if is_subject and labels else None
 
 

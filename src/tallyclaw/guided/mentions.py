@@ -61,6 +61,7 @@ def likeness(word: str, name_word: str) -> float:
         return _ALIKE
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(word, name_word, strict=False)))
     is_cut_short = shared >= 4 and shared == min(len(word), len(name_word))
+    is_cut_short |= len(word) >= 5 and name_word[1:] == word
     is_alike = word.isalpha() and word != "count" and name_word != "count" and (is_cut_short or shared >= 6)
     return _ALIKE if is_alike else 0
 

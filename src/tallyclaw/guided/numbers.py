@@ -12,7 +12,7 @@ from tallyclaw.guided.question import blanked, ends_with
 
 _NUMBER = re.compile(
     r"(?<![\w.,])(?P<digits>(?:(?<!\S)-)?\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?:(?<!\S)-)?\d{1,18}(?:\.\d+)?)"
-    r"(?P<ordinal>st|nd|rd|th)?(?:\s?(?P<scale>k|thousand|million|billion)\b|\s?(?P<noon>pm)\b)?"
+    r"(?P<ordinal>st|nd|rd|th)?(?:\s?(?P<scale>k|thousand|million|billion)\b|\s?(?P<noon>pm)\b|\s?%| percent\b)?"
     rf"|\b(?P<word>{'|'.join([*english.NUMBERS, *english.ORDINALS])})\b"
 )
 _SCALES = {None: 1, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
@@ -62,7 +62,7 @@ def _add_ordinal(numbers: Numbers, match: re.Match[str], after: str) -> None:
         numbers.skip = max(int(value) - 1, 0)
     elif after.startswith(" percentile") and 0 <= value <= 100:
         numbers.percentile = f"{value / 100:f}"
-    elif match["ordinal"]:
+    elif match["ordinal"] or after.startswith((" class", " grade", " floor")):
         numbers.bounds.append(Bound(*match.span(), "=", f"{value:f}", is_stated=False))
 
 

@@ -99,7 +99,8 @@ def _key(clauses: Clauses, cue: Cue) -> Key:
     if following is None and not counts:
         following = reading.after(cue, 0, *ORDERED, among=[each for each in reading.free if not each.is_faint])
     if counts and clauses.counts_rows(cue) and not (following and reading.question.distance(cue, following) == 0):
-        return Key(of_groups=ROWS, mention=reading.after(cue, 0, among=reading.free[1:]))
+        counted = reading.after(cue, 0, among=reading.free[1:])
+        return Key(of_groups=clauses.count(cue)[0] if counted else ROWS, mention=counted)
     if mention := following or _any_amount(clauses, cue):
         return _by_amount(clauses, mention)
     if word in ("latest", "newest", "earliest", "oldest") or reading.cue_text[cue.end :].startswith(" recent"):
@@ -168,7 +169,8 @@ def _shown(clauses: Clauses, cue: Cue, key: Key) -> list[list[Field]]:
         each is not key.mention and each.end < cue.start and {*each.fields} & keyed for each in reading.free
     )
     if not shown and not asks_for_value and (subject or not key.of_rows or reading.cue(english.ASKS_WHICH)):
-        return [clauses.naming(subject)]
+        is_of_nothing = not key.of_rows and len(reading.tables) == 1 and not reading.cue(english.ASKS_WHICH)
+        return [[] if is_of_nothing else clauses.naming(subject)]
     return [list(fields) for fields in shown[:_MOST_SHOWN]]
 
 

@@ -127,12 +127,7 @@ class _Wording:
     def _label(self, row: Row, *, whole: bool = False) -> str:
         places = range(len(row) - 1) if whole else range(1)
         labels = [at for at in places if at == 0 or not (_is_number(row[at]) and is_quantity(self._names[at]))]
-        return ", ".join(
-            f"{_words(self._names[at])} {self._cell(row, at)}"
-            if row[at] is not None and (not isinstance(row[at], str) or row[at].lower() in ("yes", "no"))
-            else self._cell(row, at)
-            for at in labels
-        )
+        return ", ".join(_named(self._names[at], row[at], self._cell(row, at)) for at in labels)
 
     def _measure(self, at: int) -> str:
         name = self._names[at]
@@ -199,8 +194,9 @@ def _is_grouped_on(test: exp.Expr) -> bool:
 
 
 def _operand(value: exp.Expr) -> str:
-    if value == exp.Literal.number(0):
-        return "zero"
+    if isinstance(value, exp.Literal) and value.is_number and value.name in ("0", "1"):
+        # Code may have put it there, for a flag, and then it is no figure of the user's.
+        return "zero" if value.name == "0" else "one"
     if isinstance(value, exp.Literal | exp.Neg):
         return _as_text(value.name if isinstance(value, exp.Literal) else value.sql())
     if isinstance(value, exp.Boolean):
@@ -211,7 +207,7 @@ def _operand(value: exp.Expr) -> str:
     if isinstance(value, exp.AggFunc):
         statistic = "distinct" if value.find(exp.Distinct) else value.key
         return "the " + (_STATISTICS.get(statistic, "{}").format(columns) if columns else "number of rows")
-    parts = {"year": "year", "hour": "hour", "monthname": "month", "dayname": "weekday"}
+    parts = {"year": "year", "hour": "hour", "monthname": "month", "'q' || quarter": "quarter", "dayname": "weekday"}
     part = next(
         (name for function, name in parts.items() if value.sql("duckdb").lower().startswith(f"{function}(")), None
     )
@@ -227,6 +223,13 @@ def _as_text(cell: str) -> str:
     line = " ".join(cell.split())
     line = f"{line[:_LONGEST_CELL]}…" if len(line) > _LONGEST_CELL else line
     return re.sub(r"[\\*`]|\](?=\()|<(?=[A-Za-z/])|(?<![^\W_])_|^[#>]|\{(?=\{)", r"\\\g<0>", line)
+
+
+def _named(column: str, label: Any, text: str) -> str:
+    """ "Hour 18" and "remote = yes", but "Queens" and "2024"."""
+    if text.lower() in ("yes", "no"):
+        return f"{_words(column)} = {text}"
+    return f"{_words(column)} {text}" if _is_number(label) and not 1900 <= label <= 2100 else text
 
 
 def _is_number(cell: Any) -> bool:

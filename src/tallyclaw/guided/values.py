@@ -27,9 +27,9 @@ _STANDS_FOR = {
     for word in words.split()
     for meant in meanings.split()
 }
-_CALENDAR = {name.lower(): "month name" for name in calendar.month_name[1:]} | {
-    name.lower(): "weekday" for name in calendar.day_name
-}
+_MONTHS = [name.lower() for name in calendar.month_name[1:]]
+_MONTH_RANGE = re.compile(r"\b(?:between|from) ({0}) (?:and|to|through) ({0})\b".format("|".join(_MONTHS)))
+_CALENDAR = dict.fromkeys(_MONTHS, "month name") | {name.lower(): "weekday" for name in calendar.day_name}
 
 
 def values_in(
@@ -95,7 +95,8 @@ def _is_meant(question: Question, span: Span, test: Test, mentions: Sequence[Men
         return False
     words = question.between(span.start, span.end)
     beside_its_column = any(test.field in each.fields and question.distance(each, span) <= 1 for each in mentions)
-    if question.is_quoted(span) or question.is_capitalised(span):
+    is_a_phrase = sum(word.word not in FILLER for word in words) > 1
+    if question.is_quoted(span) or question.is_capitalised(span) or is_a_phrase:
         return True
     if all(word.word in FILLER for word in words):
         return beside_its_column and span.of(question.folded) in ("yes", "other", "none", "new")
@@ -140,6 +141,14 @@ def _dates(question: Question, times: Sequence[Field]) -> Iterator[tuple[Span, T
             span = Span(*found.span())
             _, operator = comparison_ending(question.folded[: span.start]) or (0, "=")
             yield from ((span, Test(date_part(field, "day"), operator, f"'{found[0]}'")) for field in times)
+    for found in _MONTH_RANGE.finditer(question.folded):
+        first, last = (_MONTHS.index(name) for name in found.groups())
+        months = ", ".join(quote_text(_MONTHS[at % 12].title()) for at in range(first, last + 1 + 12 * (last < first)))
+        yield from ((Span(*found.span()), Test(date_part(field, "month name"), "IN", f"({months})")) for field in times)
+    for found in re.finditer(r"\bq([1-4])\b", question.folded):
+        yield from (
+            (Span(*found.span()), Test(date_part(field, "quarter name"), "=", f"'Q{found[1]}'")) for field in times
+        )
     for word in question.words:
         if word.word in _CALENDAR and (word.word != "may" or question.is_capitalised(word)):
             literal = quote_text(word.word.title())

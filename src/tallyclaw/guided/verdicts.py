@@ -65,6 +65,9 @@ def comparison(clauses: Clauses, operator: str) -> Pattern:
         measure = clauses.measure(statistics[0])[0]
     elif amounts:
         measure = one_of(clauses.any_field(amounts[0].of_kind(Kind.AMOUNT), f"{name}({{}})") for name in ("AVG", "SUM"))
+    elif reading.cue(english.LIKELY) and len(sides[0][0]) > 1:
+        measure = in_turn("SHARE(", clauses.all_of(sides[0][0][-1:]), ")")
+        sides = [(left[:-1], right[:-1]) for left, right in sides]
     else:
         measure = ROWS
     return one_of(
@@ -88,7 +91,7 @@ def _sides(clauses: Clauses) -> list[tuple[list[Condition], list[Condition]]]:
     if len(conditions) == 2:
         return [([conditions[0]], [conditions[1]])]
     if len(conditions) == 1 and re.search(
-        r"\bthan\b.*\b(not|without|others?|rest|else\w*|\w+n't)\b", reading.question.folded
+        r"\bthan\b.*\b(not|non|without|others?|rest|else\w*|\w+n't)\b", reading.question.folded
     ):
         return [
             ([replace(conditions[0], tests=(test,))], [replace(conditions[0], tests=(test.negated(),))])

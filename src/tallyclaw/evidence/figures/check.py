@@ -118,7 +118,10 @@ class _Check:
 def _numbers_in(questions: Sequence[str]) -> set[Decimal]:
     numbers = set()
     for question in questions:
-        numbers |= {abs(numeral.value) for numeral in Prose(question, "").numerals}
+        numerals = Prose(question, "").numerals
+        numbers |= {abs(each.value) for each in numerals} | {
+            abs(each.value) / 100 for each in numerals if each.is_percent
+        }
         numbers |= {
             Decimal(vocabulary.SMALL_NUMBERS.index(word))
             for word in words_of(question)

@@ -152,6 +152,8 @@ def _subject(setting: Setting, named: Sequence[tuple[str, int | None]], *pair: O
         if before.rstrip().endswith(("from", "von")):
             return other
     is_against = any(clause.compares and clause.start >= setting.clause.start for clause in setting.clauses)
+    following = folded[setting.figure.whole.end :].lstrip()
+    is_against |= any(direction.match(following) for direction in (vocabulary.MORE, vocabulary.LESS))
     if pair[0].row == pair[1].row or not named or not (is_against or len(named) == 1):
         return None
     return next((each for each in pair if each.row == named[0]), None)

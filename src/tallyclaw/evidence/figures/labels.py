@@ -208,7 +208,9 @@ def _with_the_rest(prose: Prose, mentions: list[Mention], keys: set[Hashable]) -
         named = [mention for mention in mentions if mention.end <= found.start()]
         if named and not ends_with(
             re.compile(r"\b(?:any|every|each|the|an|no)\b"),
-            "" if found[0] != "other" else prose.folded[: found.start()],
+            ""
+            if found[0] != "other" or re.match(r" \d", prose.folded[found.end() :])
+            else prose.folded[: found.start()],
         ):
             others = frozenset(keys - named[-1].keys - {None})
             rests.append(Mention(*found.span(), others if len(others) == 1 else frozenset()))

@@ -15,7 +15,7 @@ from tallyclaw.evidence.figures.measures import Measure, Wording
 from tallyclaw.evidence.figures.numerals import Numeral
 from tallyclaw.evidence.figures.prose import Prose
 from tallyclaw.evidence.figures.subjects import Nearness, Setting, subject_of
-from tallyclaw.evidence.figures.words import fold, spaced, terms, words_of
+from tallyclaw.evidence.figures.words import fold, spaced, statistics, terms, words_of
 from tallyclaw.evidence.lineage import Lineage
 from tallyclaw.evidence.results import Result
 
@@ -41,7 +41,8 @@ class Sheet:
         columns = {at: [_number(row[at]) for row in self.rows] for at in range(len(result.columns))}
         self._numbers = {at: cells for at, cells in columns.items() if any(cell is not None for cell in cells)}
         self.measures = {
-            at: Measure.of(result.columns[at].name, lineage.origins[at], self._source_names) for at in self._numbers
+            at: Measure.of(result.columns[at].name, lineage.origins[at], self._source_names, lineage.tables)
+            for at in self._numbers
         }
         self._key_columns = [at for at in range(len(result.columns)) if self._is_key(at)]
         self.dimensions = self._dimensions(source_values)
@@ -211,9 +212,17 @@ class Sheet:
         highest, lowest = vocabulary.HIGHEST.search(near), vocabulary.LOWEST.search(near)
         if len(set(values)) == 1 or (not labelled and (is_range or not (highest or lowest))):
             return True
+        if self._is_grand_total(rows, at, cell) and (vocabulary.OVERALL.search(words) or "sum" in statistics(words)):
+            return True
         if vocabulary.RANGE.search(words):
             return cell in (min(values), max(values))
         return bool((highest and cell == max(values)) or (lowest and cell == min(values)))
+
+    def _is_grand_total(self, rows: list[int], at: int, cell: Decimal) -> bool:
+        """The row that ROLLUP adds."""
+        totals = [row for row in rows if all(self.rows[row][each] is None for each in self._key_columns)]
+        has_totals = re.search(r"\b(rollup|cube|grouping sets)\b", self.lineage.code, re.IGNORECASE)
+        return bool(has_totals) and len(totals) == 1 and self._numbers[at][totals[0]] == cell
 
     def _counts_rows(self, setting: Setting, wording: Wording) -> bool:
         figure, result, lineage = setting.figure, self.result, self.lineage

@@ -16,11 +16,12 @@ _MONEY = {"tip", "price", "cost", "revenue", "profit", "salary", "toll"}
 _ONLY_ITSELF = {"profit", "tip", "toll", "discount"}
 _NO_MONEY = {"unit", "distance", "rating", "age", "passenger", "weight"}
 _CONFLICTS = {
-    "avg": {"sum", "median"},
+    "avg": {"sum", "median", "stddev"},
     "median": {"sum", "avg"},
     "sum": {"avg", "median"},
-    "max": {"avg", "median", "sum"},
-    "min": {"avg", "median", "sum"},
+    "max": {"avg", "median", "sum", "stddev"},
+    "min": {"avg", "median", "sum", "stddev"},
+    "stddev": {"avg", "median", "sum"},
 }
 # A fare is what a trip costs, and what a rider pays.
 _NEAR = {"price": "cost", "cost": "price"}
@@ -33,9 +34,11 @@ class Measure:
     statistic: str | None = None
     scale: str | None = None
     is_change: bool = False
+    counted: frozenset[str] = frozenset()
+    """For a count, the terms of the tables whose rows it counts."""
 
     @classmethod
-    def of(cls, name: str, origin: Origin, source_names: dict[str, str]) -> "Measure":
+    def of(cls, name: str, origin: Origin, source_names: dict[str, str], tables: Iterable[str]) -> "Measure":
         label = spaced(name)
         made_of = [source_names.get(each, each) for each in (*origin.columns, *origin.conditions)]
         found = {term for text in (label, *map(spaced, made_of)) for term in terms(text)} - {"star", "cast"}
@@ -44,7 +47,13 @@ class Measure:
         named = sorted(statistics(label))
         statistic = origin.aggregate or (named[0] if len(named) == 1 and origin.scale is None else None)
         scale = origin.scale or ("either" if vocabulary.PERCENT_NAME.search(label) or "%" in name else None)
-        return cls(name, frozenset(found), statistic, scale, bool(vocabulary.CHANGE_NAME.search(label)))
+        counted = frozenset(term for table in tables for term in terms(spaced(table)) if statistic == "count")
+        return cls(name, frozenset(found), statistic, scale, bool(vocabulary.CHANGE_NAME.search(label)), counted)
+
+    def is_twin_of(self, other: "Measure") -> bool:
+        """As `h1_revenue` is of `h2_revenue`."""
+        are_alike = self.statistic == other.statistic is not None and self.scale == other.scale
+        return are_alike and bool(self.terms & other.terms) and bool(self.terms - other.terms)
 
     def shifts(self, figure: Numeral, cell: Decimal) -> tuple[int, ...]:
         """The powers of ten that may stand between a cell of this column and the figure."""
@@ -98,31 +107,46 @@ class Wording:
         return cls(figure, head.of(text), phrase, [text[clause.start : start], *reversed(before), rest, *context])
 
     def prefers(self, rival: Measure, over: Measure) -> bool:
-        if self.figure.is_percent and rival.statistic == "count" and over.terms.isdisjoint(_MONEY | _NO_MONEY):
+        """Also if nothing in the words tells two columns of one measure apart."""
+        if self._is_settled_for(over, rival):
             return False
         if self._counts_instead(rival, over):
             return True
         if (lean := _lean(self.head, over, rival)) or not rival.shifts(self.figure, Decimal(0)):
             return lean < 0
-        if rival.statistic == "count" and not self.figure.could_count:
-            return False
-        if rival.scale == "percent" and not self.figure.is_percent:
-            return False
-        if over.statistic == "count" != rival.statistic and terms(self.head):
-            return False
-        if over.statistic == "count" and rival.statistic == "avg" and self.figure.could_count:
-            return _lean(self.phrase, over, rival) < 0 or "avg" in statistics(" ".join(self.farther))
-        if (
-            self.figure.unit == "currency"
-            and over.terms & _MONEY
-            and rival.terms & _NO_MONEY
-            and not rival.terms & _MONEY
-        ):
+        if self._cannot_be(rival, over):
             return False
         rings = [self.phrase, *self.farther]
         if over.statistic == "sum" != rival.statistic and over.terms <= rival.terms:
+            # An amount with no statistic is its sum.
             rings = [self.phrase, *(words for words in self.farther if rival.statistic in statistics(words))]
-        return next(filter(None, (_lean(words, over, rival) for words in rings)), 0) < 0
+        lean = next(filter(None, (_lean(words, over, rival) for words in rings)), 0)
+        return lean < 0 or (lean == 0 and over.is_twin_of(rival))
+
+    def _is_settled_for(self, over: Measure, rival: Measure) -> bool:
+        """By the figure's own unit or noun."""
+        head = terms(self.head).keys()
+        if self.figure.is_percent:
+            return rival.statistic == "count" and over.terms.isdisjoint(_MONEY | _NO_MONEY)
+        if self.figure.could_count and not head.isdisjoint(over.counted) and rival.statistic != "count":
+            return True
+        return over.statistic == "sum" and bool(over.terms) and over.terms == head and over.terms < rival.terms
+
+    def _cannot_be(self, rival: Measure, over: Measure) -> bool:
+        figure = self.figure
+        if (rival.statistic == "count" and not figure.could_count) or (
+            rival.scale == "percent" and not figure.is_percent
+        ):
+            return True
+        if over.statistic == "count" != rival.statistic and terms(self.head):
+            return True
+        if over.statistic == "count" and rival.statistic == "avg" and figure.could_count:
+            return _lean(self.phrase, over, rival) >= 0 and "avg" not in statistics(" ".join(self.farther))
+        if over.statistic == "count" and rival.statistic in ("max", "min") and figure.could_count:
+            # "The biggest team" is no maximum salary.
+            return rival.terms.isdisjoint(terms(" ".join([self.phrase, *self.farther[:2]])))
+        is_no_money = rival.terms & _NO_MONEY and not rival.terms & _MONEY
+        return bool(figure.unit == "currency" and over.terms & _MONEY and is_no_money)
 
     def other_money(self, over: Measure) -> str | None:
         """Revenue is no profit, even where the table has no such column."""

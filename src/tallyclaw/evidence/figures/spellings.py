@@ -31,6 +31,8 @@ def _of_text(text: str) -> Iterator[str]:
     yield text
     yield spaced(text)
     yield text.replace("&", " and ")
+    if re.fullmatch(r"[a-zA-Z]{5,}ed", text):
+        yield text[:-2]
     if re.fullmatch(r"\d{4}-\d\d(-\d\d)?", text):
         with suppress(ValueError):
             yield from _of_date(date.fromisoformat(f"{text}-01"[:10]))

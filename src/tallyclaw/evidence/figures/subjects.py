@@ -116,7 +116,9 @@ def _in_clause(setting: Setting, named: Sequence[Mention]) -> Keys | None:
         return _of_leading(setting, free, named)
     if before and not after:
         return before[-1].keys
-    if after and not re.search(r"\b(?:above|below|over|under|of)\s*$", prose.between(figure.whole, after)):
+    # In "Bronx, at 5% of Queens", the figure is not Queens's. In "5% of Queens trips" it is.
+    leads = "above|below|over|under" + "|of" * any(each.end <= figure.start for each in named)
+    if after and not re.search(rf"\b(?:{leads})\s*$", prose.between(figure.whole, after)):
         return after.keys
     return None
 

@@ -120,6 +120,7 @@ FILLER = word_set(
 STATISTICS = {
     "avg": any_of("avg, averag[a-z]*, mean, typical[a-z]*, [a-z]*schnitt[a-z]*, mittel[a-z]*, moyen[a-z]*, 平均, 均"),
     "median": any_of("median[a-z]*, 中位"),
+    "stddev": any_of("standard deviation, std, stdd?ev, sd, standardabweichung, ecart-type, 标准差"),
     "sum": any_of("sum, summ[a-z]*, total[a-z]*, combined, gesamt[a-z]*, insgesamt, somme, 总, 合计"),
     "count": any_of(
         "count, counts, cnt, num, n, number, how many, volume, busiest, [a-z]*anzahl, zahl, nombre, 数量, 次数"

@@ -62,6 +62,8 @@ def spaced(name: str) -> str:
 
 def terms(folded: str) -> dict[str, int]:
     """The measures that some words name, each with its last position. Statistics are left to `statistics`."""
+    for phrase, short in (("first half", "h1"), ("second half", "h2")):
+        folded = folded.replace(phrase, short.ljust(len(phrase)))
     for pattern in vocabulary.STATISTICS.values():
         folded = pattern.sub(lambda found: found[0] if _is_compound(found[0]) else " " * len(found[0]), folded)
     found = {
@@ -78,7 +80,7 @@ def statistics(folded: str) -> set[str]:
     if vocabulary.PER.search(folded) and not found - {"max", "min"}:
         found.add("avg")
     # In "the highest average total", the statistic is the average.
-    for stronger in ({"avg", "median"}, {"sum", "count"}):
+    for stronger in ({"avg", "median", "stddev"}, {"sum", "count"}):
         if found & stronger:
             return found & stronger
     return found

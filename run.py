@@ -49,7 +49,7 @@ def prepare(*, with_tools: bool) -> None:
     install = (
         [uv, "pip", "install", "--compile-bytecode", "--python", python] if uv else [python, "-m", "pip", "install"]
     )
-    step(install, "--quiet", "--constraint", PINS, "--editable", ".", *tools)
+    step(install, "--quiet", "--constraint", PINS, "--editable", ".[all]" if with_tools else ".", *tools)
     for each in (stamp, ENVIRONMENT / "installed"):
         each.write_text(wanted)
 

@@ -51,7 +51,7 @@ def test_the_data_comes_from_the_result(result, tmp_path):
     save_chart(plan_chart(drawn), drawn, tmp_path / "chart.json")
     spec = json.loads((tmp_path / "chart.json").read_text("utf-8"))
     assert "vega-lite" in spec["$schema"]
-    assert [each["y"] for each in spec["data"]["values"]] == pytest.approx([row[1] for row in drawn.rows()])
+    assert [each["y"] for each in spec["data"]["values"]] == pytest.approx([float(row[1]) for row in drawn.rows()])
 
 
 def test_chinese_and_korean_labels_have_glyphs(sql, write, tmp_path):

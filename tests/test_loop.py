@@ -67,7 +67,13 @@ def test_the_tools_that_look_at_tables(wire, ask, rides):
     wire.script(together(call("data_list"), *looks, call("data_find", value="manhatan")), say("Done."))
     ask("Look around", rides)
     replies = "\n".join(tool_replies(wire.bodies[1]))
-    for expected in ("rides: 6 rows", "fare DOUBLE", "2025-01-06 | Queens", "max 900", "borough | Manhattan | 3"):
+    for expected in (
+        "rides: 6 rows",
+        "fare DECIMAL(18,2)",
+        "2025-01-06 | Queens",
+        "max 900",
+        "borough | Manhattan | 3",
+    ):
         assert expected in replies
 
 

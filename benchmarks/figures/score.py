@@ -9,24 +9,21 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from tallyclaw.app import App
 from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.evidence.record import Evidence
-from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.engine import EnginePool
-from tallyclaw.query.scope import load_tables
-from tallyclaw.settings import QuerySettings
+from tallyclaw.settings import load_settings
 from tallyclaw.sources.finding import parse_source
-from tallyclaw.store.home import OWNER, Store
 
 
 def score(cases: Path, tables: Path, home: Path) -> tuple[Counter[str], list[str]]:
     """The counts, and a line for each figure that got the wrong status."""
-    records, pool = Store(home).of(OWNER), EnginePool(QuerySettings(), home / "scratch")
+    app = App(load_settings(home=home))
     counts: Counter[str] = Counter()
     misses = []
     for case in map(json.loads, cases.read_text(encoding="utf-8").splitlines()):
-        loaded, _ = load_tables([parse_source(tables / case["source"])], records.datasets)
-        evidence = Evidence(Catalog(loaded, pool), records, records.chats.save(None, "", []).id)
+        catalog = app.catalog([parse_source(tables / case["source"])])
+        evidence = Evidence(catalog, app.records, app.records.chats.save(None, "", []).id)
         for sql in [case["sql"]] if isinstance(case["sql"], str) else case["sql"] or []:
             evidence.query(sql)
         figures = evidence.check(case["answer"], [case["question"]])

@@ -26,6 +26,7 @@ from tallyclaw.query.engine import EnginePool
 from tallyclaw.query.scope import load_tables
 from tallyclaw.settings import Privacy, Settings
 from tallyclaw.sources.finding import Source
+from tallyclaw.sources.importing import Importer
 from tallyclaw.store.chats import Chat
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice
@@ -51,8 +52,8 @@ class App:
         self._pool.close()
         self.store.close()
 
-    def catalog(self, sources: Sequence[Source]) -> Catalog:
-        tables, warnings = load_tables(sources, self.records.datasets)
+    def catalog(self, sources: Sequence[Source], listener: Emit | None = None) -> Catalog:
+        tables, warnings = load_tables(sources, Importer(self.records.datasets, self.settings.imports, listener))
         return Catalog(tables, self._pool, warnings)
 
     def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
@@ -61,10 +62,14 @@ class App:
         return Evidence(self.catalog(sources), self.records, chat_id).query(query)
 
     def scope_of(self, chat_id: str | None, added: Sequence[Source] = ()) -> list[Source]:
-        """A chat's sources. One that is added takes the place of one with its name."""
+        """A chat's sources. One that is added takes the place of one with its name, or of itself read another way."""
         chat = self.records.chats.find(chat_id) if chat_id else None
         names = {source.name for source in added if source.name}
-        kept = [Source(**stored) for stored in chat.scope if stored["name"] not in names] if chat else []
+        again = {(source.location, source.name) for source in added}
+        stored = map(Source.restored, chat.scope if chat else ())
+        kept = [
+            each for each in stored if each in added or not (each.name in names or (each.location, each.name) in again)
+        ]
         return list(dict.fromkeys([*kept, *added]))
 
     def open_chat(self, chat_id: str | None, title: str, scope: Sequence[Source]) -> Chat:
@@ -85,7 +90,7 @@ class App:
         if chat_id and adds_nothing and (asked := self._open_question(chat_id)):
             return await self.decide(asked, approve=True, feedback=question, listener=listener)
         scope = self.scope_of(chat_id, sources)
-        catalog = await in_thread(self.catalog, scope)
+        catalog = await in_thread(self.catalog, scope, listener)
         choice = await choose_models(self.settings)
         chat = self.open_chat(chat_id, question, scope)
         make_way(self.records, chat.id)
@@ -112,7 +117,7 @@ class App:
     ) -> Outcome:
         """Settles what a run waits for, and takes the run up again."""
         run = self.records.runs.get(self.records.approvals.get(approval_id).run_id)
-        catalog = await in_thread(self.catalog, [Source(**stored) for stored in run.scope])
+        catalog = await in_thread(self.catalog, [Source.restored(stored) for stored in run.scope], listener)
         with self.records.runs.owning(run.id):
             with self.records.transaction():
                 self.records.approvals.decide(approval_id, approve=approve, feedback=feedback)

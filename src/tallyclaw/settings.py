@@ -42,6 +42,11 @@ class QuerySettings(Section):
     max_rows: int = Field(default=10_000_000, ge=1)
 
 
+class ImportSettings(Section):
+    max_size: ByteSize = Field(default=ByteSize(20 * 1024**3), ge=0)
+    memory: ByteSize = Field(default=ByteSize(1024**3), ge=128 * 1024**2)
+
+
 class EmbeddedSettings(Section):
     idle_minutes: float = Field(default=30, gt=0)
     threads: int | None = Field(default=None, ge=1)
@@ -71,6 +76,7 @@ class Settings(BaseSettings):
 
     budget: BudgetSettings = BudgetSettings()
     query: QuerySettings = QuerySettings()
+    imports: ImportSettings = ImportSettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
 
     # These keep the names that their providers gave them.

@@ -1,6 +1,7 @@
 """Blocking work in a thread, which stops when the task that awaits it is cancelled."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -10,16 +11,23 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _interrupts: ContextVar[list[Callable[[], object]]] = ContextVar("interrupts")
+_cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
+
+
+class Interrupted(Exception):
+    """Ends work that nobody waits for any more."""
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     interrupts: list[Callable[[], object]] = []
     context = copy_context()
     context.run(_interrupts.set, interrupts)
+    context.run(_cancelled.set, cancelled := threading.Event())
     running = asyncio.get_running_loop().run_in_executor(None, lambda: context.run(work, *args, **kwargs))
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
+        cancelled.set()
         # Again and again, because an interrupt that lands between two statements is lost.
         while not running.done():
             for interrupt in list(interrupts):
@@ -27,6 +35,12 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
             await asyncio.wait([running], timeout=0.02)
         running.exception()
         raise
+
+
+def checkpoint() -> None:
+    """For a loop in Python, which nothing can interrupt: it ends here if its `in_thread` was cancelled."""
+    if (cancelled := _cancelled.get(None)) and cancelled.is_set():
+        raise Interrupted
 
 
 @contextmanager

@@ -17,11 +17,14 @@ from tallyclaw.cli.options import (
     open_app,
     parsed,
 )
+from tallyclaw.cli.reading_options import with_reading_options
+from tallyclaw.sources.options import ReadOptions
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_reading_options
 def ask(
     question: Annotated[str, typer.Argument(metavar="QUESTION", show_default=False)],
     sources: OptionalSources = None,
@@ -32,19 +35,22 @@ def ask(
     chart: ChartOut = None,
     yes: Yes = False,
     as_json: AsJson = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Answer a question about some files."""
     from tallyclaw.cli.asking import Conversation, finish
     from tallyclaw.cli.exports import Exports
 
     with open_app(model=model, privacy=privacy) as app:
-        scope = parsed(sources)
+        scope = parsed(sources, reading)
         exports = Exports(out, chart, app.scope_of(session, scope))
         outcome = Conversation(app, session, approves_workspace=yes).ask(question, scope)
         finish(exports.of_outcome(outcome), as_json=as_json)
 
 
 @commands.command()
+@with_reading_options
 def chat(
     sources: OptionalSources = None,
     session: Session = None,
@@ -52,6 +58,8 @@ def chat(
     model: Model = None,
     privacy: Privacy = None,
     yes: Yes = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Ask one question after another."""
     from tallyclaw.cli.asking import Conversation
@@ -59,7 +67,7 @@ def chat(
 
     with open_app(model=model, privacy=privacy) as app:
         latest = next((each.id for each in app.records.chats.recent(1)), None) if resume else None
-        Chat(Conversation(app, session or latest, approves_workspace=yes), parsed(sources)).run()
+        Chat(Conversation(app, session or latest, approves_workspace=yes), parsed(sources, reading)).run()
 
 
 @commands.command()

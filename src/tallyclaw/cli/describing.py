@@ -57,7 +57,7 @@ def _profiles(catalog: Catalog, table: Table) -> list[ColumnProfile]:
 
 
 def _about(table: Table) -> dict[str, Any]:
-    return {"name": table.name, "row_count": table.row_count, "notes": list(table.notes)}
+    return {"name": table.name, "row_count": table.row_count, "notes": table.all_notes}
 
 
 def _as_json(profile: ColumnProfile) -> dict[str, Any]:
@@ -66,7 +66,7 @@ def _as_json(profile: ColumnProfile) -> dict[str, Any]:
 
 def _heading(table: Table) -> None:
     screen.out().print(screen.plain(f"\n{table.name}: {table.row_count:,} rows, {len(table.columns)} columns", "bold"))
-    for note in table.notes:
+    for note in table.all_notes:
         screen.out().print(screen.plain(note, "yellow"))
 
 

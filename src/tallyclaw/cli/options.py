@@ -8,6 +8,7 @@ import typer
 if TYPE_CHECKING:
     from tallyclaw.app import App
     from tallyclaw.sources.finding import Source
+    from tallyclaw.sources.options import ReadOptions
 
 _SOURCE = "A file, a folder or a glob. NAME=SOURCE names its table."
 
@@ -31,7 +32,9 @@ def open_app(**overrides: object) -> "App":
     return App(load_settings(**overrides))
 
 
-def parsed(sources: list[str] | None) -> "list[Source]":
+def parsed(sources: list[str] | None, reading: "ReadOptions") -> "list[Source]":
+    from dataclasses import replace
+
     from tallyclaw.sources.finding import parse_source
 
-    return [parse_source(each) for each in sources or ()]
+    return [replace(parse_source(each), options=reading) for each in sources or ()]

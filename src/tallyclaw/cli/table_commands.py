@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from tallyclaw.cli.options import AsJson, ChartOut, OptionalSources, Out, Sources, open_app, parsed
+from tallyclaw.cli.reading_options import with_reading_options
+from tallyclaw.sources.options import ReadOptions
 
 FIRST_ROWS = 10
 
@@ -12,6 +14,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@with_reading_options
 def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="DuckDB SQL that only reads.", show_default=False)],
     sources: OptionalSources = None,
@@ -19,6 +22,8 @@ def sql(
     out: Out = None,
     chart: ChartOut = None,
     as_json: AsJson = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Run a query over some files."""
     from tallyclaw.answers import result_from
@@ -27,7 +32,7 @@ def sql(
     from tallyclaw.cli.grids import show_result
 
     with open_app() as app:
-        scope = app.scope_of(session, parsed(sources))
+        scope = app.scope_of(session, parsed(sources, reading))
         exports = Exports(out, chart, scope)
         result = screen.waiting("Running the query", app.sql, query, scope, session)
         for path in exports.of_result(result):
@@ -41,25 +46,29 @@ def sql(
 
 
 @commands.command()
+@with_reading_options
 def read(
     sources: Sources,
     everything: Annotated[bool, typer.Option("--all", help="Show every row.")] = False,
     as_json: AsJson = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Show how a file is read: its tables, columns and first rows."""
     from tallyclaw.cli import screen
     from tallyclaw.cli.describing import show_tables
 
     with open_app() as app:
-        catalog = screen.waiting("Reading", app.catalog, parsed(sources))
+        catalog = screen.waiting("Reading", app.catalog, parsed(sources, reading))
         show_tables(catalog, None if everything else FIRST_ROWS, as_json=as_json)
 
 
 @commands.command()
-def profile(sources: Sources, as_json: AsJson = False) -> None:
+@with_reading_options
+def profile(sources: Sources, as_json: AsJson = False, *, reading: ReadOptions) -> None:
     """Show each column's blanks, range and common values."""
     from tallyclaw.cli import screen
     from tallyclaw.cli.describing import show_profiles
 
     with open_app() as app:
-        show_profiles(screen.waiting("Reading", app.catalog, parsed(sources)), as_json=as_json)
+        show_profiles(screen.waiting("Reading", app.catalog, parsed(sources, reading)), as_json=as_json)

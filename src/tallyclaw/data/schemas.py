@@ -41,7 +41,7 @@ def described_table(catalog: Catalog, table: Table, columns: Sequence[Column], r
             text + _examples(catalog.glance(table, each)) if each.is_text else text for text, each in pairs
         )
         full = sampled if tokens_in(sampled) <= room - 50 else plain
-    notes = Text.cells(" ".join(table.notes)[:600], "")
+    notes = Text.cells(" ".join(table.all_notes)[:900], "")
     return Text.join([heading, Text.cells(f"{full}.", f"{plain}."), more, "; ".join(links), notes], " ")
 
 

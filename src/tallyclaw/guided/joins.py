@@ -34,7 +34,7 @@ def links_among(catalog: Catalog, wanted: Sequence[Table]) -> list[Link]:
     return declared + [
         link
         for table, other in permutations(tables, 2)
-        if frozenset((table.name, other.name)) not in joined and not (table.references and table.file == other.file)
+        if frozenset((table.name, other.name)) not in joined and not (table.references and table.origin == other.origin)
         for link in _by_name(catalog, table, other)
     ]
 

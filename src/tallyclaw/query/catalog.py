@@ -13,7 +13,8 @@ GLANCE_ROWS = 100_000
 
 class Catalog:
     def __init__(self, tables: Sequence[Table], pool: EnginePool, warnings: Sequence[str] = ()) -> None:
-        self.tables = tuple(tables)
+        self.documents = tuple(table for table in tables if table.is_text)
+        self.tables = tuple(table for table in tables if not table.is_text) or self.documents
         self.warnings = tuple(warnings)
         self.by_name = aliases(tables)
         self.engine = pool.engine(self.by_name)

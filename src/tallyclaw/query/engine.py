@@ -15,7 +15,7 @@ import duckdb
 
 from tallyclaw.query.arrow import rows_of
 from tallyclaw.query.failures import explained, timed_out
-from tallyclaw.query.tables import Column, Table
+from tallyclaw.query.tables import Column, Stored, Table
 from tallyclaw.quoting import quote_name, quote_text
 from tallyclaw.settings import QuerySettings
 from tallyclaw.sources.duck import connect
@@ -42,14 +42,15 @@ class Engine:
         self._spill = private_folder(scratch) / new_id("spill")
         self._connection = connect()
         finalize(self, _dispose, self._connection, self._spill)
-        files = {file: f"dataset_{number}" for number, file in enumerate({table.file for table in tables.values()})}
+        stored = {name: table.storage for name, table in tables.items() if isinstance(table.storage, Stored)}
+        files = {file: f"dataset_{number}" for number, file in enumerate({each.file for each in stored.values()})}
+        views = {name: f"FROM {files[each.file]}.{each.table}" for name, each in stored.items()}
+        views |= {name: table.storage for name, table in tables.items() if isinstance(table.storage, str)}
         with explained(limits, scratch):
             for file, database in files.items():
                 self._connection.execute(f"ATTACH {quote_text(str(file))} AS {database} (READ_ONLY)")
-            for name, table in tables.items():
-                self._connection.execute(
-                    f"CREATE VIEW {quote_name(name)} AS FROM {files[table.file]}.{table.stored_as}"
-                )
+            for name, query in views.items():
+                self._connection.execute(f"CREATE VIEW {quote_name(name)} AS {query}")
             self._lock_down()
 
     def rows(self, sql: str, *parameters: Any, beside: Mapping[str, Path] | None = None) -> list[tuple[Any, ...]]:
@@ -111,11 +112,11 @@ class EnginePool:
     def __init__(self, limits: QuerySettings, scratch: Path) -> None:
         self._limits = limits
         self._scratch = scratch
-        self._engines: OrderedDict[frozenset[tuple[str, Path, str]], Engine] = OrderedDict()
+        self._engines: OrderedDict[frozenset[tuple[str, object]], Engine] = OrderedDict()
         self._lock = threading.Lock()
 
     def engine(self, tables: Mapping[str, Table]) -> Engine:
-        key = frozenset((name, table.file, table.stored_as) for name, table in tables.items())
+        key = frozenset((name, table.storage) for name, table in tables.items())
         with self._lock:
             engine = self._engines.pop(key, None) or Engine(tables, self._limits, self._scratch)
             self._engines[key] = engine

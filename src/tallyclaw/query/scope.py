@@ -1,84 +1,178 @@
 """From sources to named tables."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tallyclaw.errors import SourceError
-from tallyclaw.query.tables import Column, Table
+from tallyclaw.errors import SourceError, UsageError
+from tallyclaw.query.stacks import alike, series_name, stacked
+from tallyclaw.query.tables import Column, Stored, Table, suggest
 from tallyclaw.sources.finding import Source, find_files, table_name
-from tallyclaw.sources.importing import Dataset, import_file
-from tallyclaw.sources.reading import distinct_names
-from tallyclaw.store.datasets import Datasets
+from tallyclaw.sources.importing import Dataset, Importer
+from tallyclaw.sources.values.choice import habits_in
+
+FEWEST_LISTED_TO_STACK = 3
+"""Two files named one by one are there to be compared. More are a glob that the shell has expanded."""
 
 
-def load_tables(sources: Sequence[Source], datasets: Datasets) -> tuple[list[Table], list[str]]:
+@dataclass(frozen=True)
+class _File:
+    source: Source
+    path: Path
+    dataset: Dataset
+    is_alone: bool
+
+
+class _Names:
+    """Gives each table a name of its own."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def claim(self, wanted: str) -> str:
+        name, copy = wanted, 1
+        while name in self._taken:
+            copy += 1
+            name = f"{wanted}_{copy}"
+        self._taken.add(name)
+        return name
+
+
+def load_tables(sources: Sequence[Source], importer: Importer) -> tuple[list[Table], list[str]]:
     """The tables, and a warning for each file of a folder or a glob that had to be left out."""
-    groups, warnings = [], []
+    names, warnings = _Names(), []
     seen: set[tuple[Path, str | None]] = set()
+    tables: list[Table] = []
+    listed: list[Table] = []
     for source in sources:
-        files = find_files(source)
-        failures = []
-        for path in files:
-            if (path.resolve(), source.name) in seen:
-                continue
-            seen.add((path.resolve(), source.name))
-            try:
-                groups.append(_tables_of(import_file(path, datasets), path, _base_name(source, path, len(files))))
-            except SourceError as error:
-                failures.append(error)
-        if len(failures) == len(files):
-            raise failures[0]
+        files, failures = _imported(source, importer, seen)
         warnings += [f"Left out {error}" for error in failures]
-    return _named_apart(groups), warnings
+        own = [table for file in files for table in _tables_of(file, names)]
+        if source.options.stack:
+            listed += own if len(own) == 1 and source.name is None and files[0].is_alone else []
+            own = _with_stacks(own, alike([table for table in own if table.can_stack]), names, _stack_name(source))
+        tables += own
+    series = [
+        group
+        for group in alike([each for each in listed if each.can_stack], by_name_only=True)
+        if len(group) >= FEWEST_LISTED_TO_STACK
+    ]
+    _check_types(sources, tables)
+    return _with_stacks(tables, series, names, None), warnings
 
 
 def aliases(tables: Sequence[Table]) -> dict[str, Table]:
-    """Every name that a query may use. A sheet or a database's table also answers to its own name, if that is free."""
-    labels = Counter(table.label for table in tables)
-    short = {table.label: table for table in tables if table.label and labels[table.label] == 1}
-    return short | {table.name: table for table in tables}
+    """Every name that a query may use: a stack's parts too, and a sheet's or a database table's own, if it is free."""
+    every = [each for table in tables for each in (*table.parts, table)]
+    labels = Counter(table.label for table in every)
+    short = {table.label: table for table in every if table.label and labels[table.label] == 1}
+    return short | {table.name: table for table in every}
 
 
-def _base_name(source: Source, path: Path, file_count: int) -> str:
-    if source.name is None:
-        return table_name(path.stem)
-    return source.name if file_count == 1 else f"{source.name}_{table_name(path.stem)}"
+def _imported(
+    source: Source, importer: Importer, seen: set[tuple[Path, str | None]]
+) -> tuple[list[_File], list[SourceError]]:
+    paths = find_files(source)
+    files, failures = [], []
+    for path in paths:
+        if (path.resolve(), source.name) not in seen:
+            seen.add((path.resolve(), source.name))
+            try:
+                files.append(_File(source, path, importer.dataset(path, source.options), len(paths) == 1))
+            except SourceError as error:
+                failures.append(error)
+    if len(failures) == len(paths):
+        raise failures[0]
+    return list(_settled_by_each_other(files, importer)), failures
 
 
-def _tables_of(dataset: Dataset, path: Path, base: str) -> list[Table]:
-    return [
-        Table(
-            name=base if len(dataset.tables) == 1 else f"{base}_{table_name(imported.label or str(number))}",
-            label=table_name(imported.label) if imported.label else "",
-            columns=tuple(Column(*column) for column in imported.columns),
-            row_count=imported.row_count,
-            origin=path,
-            fingerprint=dataset.fingerprint,
-            file=dataset.file,
-            stored_as=imported.stored_as,
-            notes=imported.notes,
-            references=imported.references,
-        )
-        for number, imported in enumerate(dataset.tables, 1)
-    ]
+def _settled_by_each_other(files: Sequence[_File], importer: Importer) -> Iterator[_File]:
+    """One month's dates may all be below the 13th, where another month's are not."""
+    tables = [table for file in files for table in file.dataset.tables]
+    for file in files:
+        doubted = {table.shape for table in file.dataset.tables if table.found.doubts}
+        habits = habits_in(table.found.habits for table in tables if doubted and table.shape in doubted)
+        reason = "as other tables with these columns show"
+        yield replace(file, dataset=importer.settled(file.dataset, file.path, file.source.options, habits, reason))
 
 
-def _named_apart(groups: list[list[Table]]) -> list[Table]:
-    """Numbers the tables whose names clash, and points each foreign key at the final name."""
-    names = iter(distinct_names([table.name for group in groups for table in group]))
+def _stem(path: Path) -> str:
+    return table_name(Path(path.name.removesuffix(".gz")).stem)
+
+
+def _tables_of(file: _File, names: _Names) -> list[Table]:
+    given, stem = file.source.name, _stem(file.path)
+    base = stem if given is None else given if file.is_alone else f"{given}_{stem}"
+    count = sum(not imported.found.is_text for imported in file.dataset.tables)
     tables = []
+    for imported in file.dataset.tables:
+        found = imported.found
+        label = table_name(found.label) if found.label else ""
+        is_only = len(file.dataset.tables) == 1 or (count == 1 and not found.is_text)
+        name = names.claim(wanted := base if is_only or not label else f"{base}_{label}")
+        tables.append(
+            Table(
+                name=name,
+                label=label,
+                columns=tuple(Column(*column) for column in imported.columns),
+                row_count=imported.row_count,
+                origin=str(file.path),
+                fingerprint=file.dataset.fingerprint,
+                storage=Stored(file.dataset.file, found.stored_as),
+                title=" ".join(
+                    filter(None, [file.path.name * (is_only or not file.is_alone), found.label * (not is_only)])
+                ),
+                notes=(*found.notes, *[f'Named "{name}", because "{wanted}" is taken.'] * (name != wanted)),
+                references=found.references,
+                doubts=found.doubts,
+                empty=imported.empty,
+                is_text=found.is_text,
+                can_stack=found.is_grid or (len(file.dataset.tables) == 1 and not found.is_text),
+            )
+        )
+    return with_final_references(tables)
+
+
+def with_final_references(tables: Sequence[Table]) -> list[Table]:
+    """A file or a database knows its tables by their labels."""
+    by_label = {table.label: table.name for table in tables}
+    linked = []
+    for table in tables:
+        known = [(link, by_label.get(link.table and table_name(link.table))) for link in table.references]
+        linked.append(replace(table, references=tuple(replace(link, table=name) for link, name in known if name)))
+    return linked
+
+
+def _stack_name(source: Source) -> str | None:
+    path = Path(source.location)
+    return source.name or (_stem(path) if path.exists() else None)
+
+
+def _with_stacks(tables: list[Table], groups: list[list[Table]], names: _Names, whole: str | None) -> list[Table]:
+    """A stack takes the place of its first part. It is called `whole` if nothing else is left."""
     for group in groups:
-        renamed = [_renamed(table, next(names)) for table in group]
-        by_label = {table.label: table.name for table in renamed}
-        for table in renamed:
-            known = [(link, by_label.get(table_name(link.table))) for link in table.references]
-            tables.append(replace(table, references=tuple(replace(link, table=name) for link, name in known if name)))
+        series = {series_name(table.name) for table in group}
+        shared = series.pop() if len(series) == 1 else ""
+        is_all = len(group) == sum(not table.is_text for table in tables)
+        wanted = (whole if is_all else None) or shared or whole or _stem(Path(group[0].origin).parent)
+        stack = stacked(group, _titles(group), names.claim(wanted))
+        stack = replace(stack, label=shared if shared != stack.name else "")
+        tables = [
+            stack if table is group[0] else table for table in tables if all(table is not each for each in group[1:])
+        ]
     return tables
 
 
-def _renamed(table: Table, name: str) -> Table:
-    if name == table.name:
-        return table
-    return replace(table, name=name, notes=(*table.notes, f'Named "{name}", because "{table.name}" is taken.'))
+def _titles(group: Sequence[Table]) -> list[str]:
+    titles = [table.title for table in group]
+    if len({*titles}) == len(titles):
+        return titles
+    return [f"{Path(table.origin).parent.name}/{table.title}" for table in group]
+
+
+def _check_types(sources: Sequence[Source], tables: Sequence[Table]) -> None:
+    known = [column.name for table in tables for column in table.columns]
+    for name in {name for source in sources for name, _ in source.options.types}:
+        if name.lower() not in map(str.lower, known):
+            raise UsageError(f'--type names no column: "{name}". {suggest(name, known, noun="columns")}')

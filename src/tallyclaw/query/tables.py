@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+from tallyclaw.sources.options import Doubt
 from tallyclaw.sources.reading import Reference
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)")
@@ -31,19 +32,38 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """The imported copy, which is all that queries touch."""
+
+    file: Path
+    table: str
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     columns: tuple[Column, ...]
     row_count: int
-    origin: Path
+    origin: str
+    """The path of its file."""
     fingerprint: str
-    file: Path
-    """The imported copy, which is all that queries touch."""
-    stored_as: str
+    storage: Stored | str
+    """For a stack, the query that unites its parts."""
     label: str = ""
     """Its own name inside a workbook or a database."""
+    title: str = ""
+    """As its user knows it: the name of its file or its sheet."""
     notes: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    empty: tuple[str, ...] = ()
+    parts: tuple["Table", ...] = ()
+    is_text: bool = False
+    can_stack: bool = False
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [*map(str, self.doubts), *self.notes]
 
 
 def suggest(wanted: str, names: Iterable[str], *, noun: str) -> str:

@@ -3,11 +3,13 @@
 import glob
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tallyclaw.errors import SourceError
 from tallyclaw.sources.formats import is_data_file
+from tallyclaw.sources.options import ReadOptions
 
 MAX_FILES = 1000
 
@@ -17,6 +19,14 @@ class Source:
     location: str
     """An absolute path to a file or a folder, or a glob."""
     name: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> "Source":
+        """From what `asdict` made of it."""
+        options = stored.get("options", {})
+        types = tuple(map(tuple, options.get("types", ())))
+        return cls(stored["location"], stored["name"], ReadOptions(**options | {"types": types}))
 
 
 def parse_source(typed: str | Path, *, relative_to: Path = Path()) -> Source:
@@ -39,13 +49,14 @@ def find_files(source: Source) -> list[Path]:
         if not glob.has_magic(source.location):
             raise SourceError(f"{shown(path)}: no such file or folder.")
         matches = map(Path, glob.iglob(source.location, recursive=True))  # noqa: PTH207  (the pattern is absolute)
-        files = sorted(filter(is_data_file, matches))
+        names_a_kind = not glob.has_magic(path.suffix or "*")
+        files = sorted(each for each in matches if is_data_file(each) or (names_a_kind and _is_plain_file(each)))
     elif path.is_dir():
         files = sorted(file for file in path.rglob("*") if is_data_file(file) and not _in_hidden_folder(file, path))
     else:
         return [path]
     if not files:
-        raise SourceError(f"{shown(path)}: no data file is there (CSV, TSV, Parquet, JSON, xlsx or SQLite).")
+        raise SourceError(f"{shown(path)}: no data file is there (such as CSV, xlsx, Parquet, JSON or PDF).")
     if len(files) > MAX_FILES:
         raise SourceError(
             f"{shown(path)}: {len(files):,} files are more than the {MAX_FILES:,} that a source may hold."
@@ -70,6 +81,10 @@ def _exists(text: str) -> bool:
         return Path(text).expanduser().exists()
     except (OSError, RuntimeError) as error:
         raise SourceError(f"{text[:200]}: {getattr(error, 'strerror', error)}.") from error
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.name.startswith((".", "~$"))
 
 
 def _in_hidden_folder(file: Path, root: Path) -> bool:

@@ -2,12 +2,19 @@
 
 import glob
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tallyclaw.sources.options import Doubt, ReadOptions
+from tallyclaw.sources.values.plans import Habits
+
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+MAX_COLUMNS = 16_384
+MAX_TABLES = 2_000
 
 
 class Unreadable(Exception):
@@ -25,16 +32,49 @@ class Reference:
 
 @dataclass(frozen=True)
 class Found:
-    """One table of a file."""
+    """One table of a file, stored in the job's database."""
 
-    rows: "DuckDBPyRelation"
+    stored_as: str
     label: str = ""
     """Its own name in the file: a sheet's, or a database table's."""
     notes: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    habits: Habits = field(default_factory=Habits)
+    is_grid: bool = False
+    """It was found among cells, where the same columns again may be more of the same table."""
+    is_text: bool = False
+    """It holds a document's prose, a passage in each row."""
 
 
-Reader = Callable[[Path, "DuckDBPyConnection"], Iterator[Found]]
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    options: ReadOptions
+    connection: "DuckDBPyConnection"
+    scratch: Path
+    """A folder that is removed afterwards."""
+    notes: list[str] = field(default_factory=list)
+    """On the whole file."""
+    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
+
+    def new_name(self) -> str:
+        if (number := next(self._numbers)) > MAX_TABLES:
+            raise Unreadable(f"it holds more than {MAX_TABLES:,} tables, the most that one file may")
+        return f"table_{number}"
+
+    def store(self, rows: "DuckDBPyRelation") -> str:
+        check_width(len(rows.columns))
+        rows.create(name := self.new_name())
+        return name
+
+
+Reader = Callable[[Job], Iterator[Found]]
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Unreadable(f"it has {columns:,} columns, and a table may have {MAX_COLUMNS:,}")
 
 
 def only(path: Path) -> str:
@@ -45,11 +85,11 @@ def only(path: Path) -> str:
 def distinct_names(headers: list[str]) -> list[str]:
     """SQL ignores case, so `Total` and `total` clash too."""
     names: dict[str, str] = {}
+    copies: dict[str, int] = {}
     for position, header in enumerate(headers, 1):
         name = base = header.strip() or f"column_{position}"
-        copy = 1
         while name.lower() in names:
-            copy += 1
-            name = f"{base}_{copy}"
+            copies[base] = copies.get(base, 1) + 1
+            name = f"{base}_{copies[base]}"
         names[name.lower()] = name
     return list(names.values())

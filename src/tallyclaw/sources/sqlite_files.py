@@ -3,12 +3,11 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
 import duckdb
 
 from tallyclaw.quoting import quote_name
-from tallyclaw.sources.reading import Found, Reference, Unreadable
+from tallyclaw.sources.reading import Found, Job, Reference, Unreadable
 from tallyclaw.threads import interruptible
 
 BATCH_ROWS = 100_000
@@ -22,7 +21,8 @@ _REFERENCES = """
 """
 
 
-def read_sqlite(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[Found]:
+def read_sqlite(job: Job) -> Iterator[Found]:
+    path = job.path
     # Even a read-only connection would leave journal files beside a database that has none.
     in_use = any(path.with_name(path.name + journal).exists() for journal in ("-wal", "-journal"))
     address = f"{path.as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
@@ -31,7 +31,7 @@ def read_sqlite(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[F
             database.execute("BEGIN")
             for (name,) in database.execute(_TABLES).fetchall():
                 references = tuple(Reference(*link) for link in database.execute(_REFERENCES, [name]) if link[2])
-                yield Found(_copy(database, name, connection), name, references=references)
+                yield Found(job.store(_copy(database, name, job.connection)), name, references=references)
     except sqlite3.Error as error:
         raise Unreadable(f"SQLite cannot read it ({error})") from error
 

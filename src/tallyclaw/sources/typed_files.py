@@ -1,33 +1,53 @@
-"""Parquet and JSON, whose values carry their own types."""
+"""Parquet and DuckDB files, whose values carry their own types."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import duckdb
 
-from tallyclaw.quoting import quote_name
-from tallyclaw.sources.reading import Found, only
+from tallyclaw.quoting import quote_name, quote_text
+from tallyclaw.sources.grids.conversion import retype
+from tallyclaw.sources.reading import Found, Job, Reference, only
 
-MAX_JSON_OBJECT_BYTES = 1024**3
 _NARROW = {"TINYINT", "SMALLINT", "INTEGER", "UTINYINT", "USMALLINT", "UINTEGER"}
+_TABLES = "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = 'theirs' ORDER BY ALL"
+_REFERENCES = """
+    SELECT unnest(constraint_column_names), referenced_table, unnest(referenced_column_names) FROM duckdb_constraints()
+    WHERE database_name = 'theirs' AND schema_name = ? AND table_name = ? AND constraint_type = 'FOREIGN KEY'
+"""
 
 
-def read_parquet(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[Found]:
-    table = connection.read_parquet(only(path), hive_partitioning=False)
-    # Writers pick the narrowest type that fits, in which `age * 12` or `a - b` would overflow.
-    columns = (
-        f"#{position}{'::BIGINT' if str(kind) in _NARROW else ''} AS {quote_name(name)}"
-        for position, (name, kind) in enumerate(zip(table.columns, table.types, strict=True), 1)
+def read_parquet(job: Job) -> Iterator[Found]:
+    rows = _widened(job.connection.read_parquet(only(job.path), hive_partitioning=False))
+    forced = {name.lower() for name, _ in job.options.types}
+    yield (
+        retype(job, rows, [name for name in rows.columns if name.lower() in forced])
+        if forced
+        else Found(job.store(rows))
     )
-    yield Found(table.project(", ".join(columns)))
 
 
-def read_json(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[Found]:
-    # Records with many optional keys would otherwise collapse into one column of maps.
-    options = (
-        "sample_size = -1, hive_partitioning = false, field_appearance_threshold = 0, map_inference_threshold = -1"
+def read_duckdb(job: Job) -> Iterator[Found]:
+    connection = job.connection
+    connection.execute(f"ATTACH {quote_text(str(job.path))} AS theirs (READ_ONLY, TYPE duckdb)")
+    # A view is code, and could read any file of this machine.
+    connection.execute(f"SET allowed_directories = [{quote_text(str(job.scratch.parent))}]")
+    connection.execute("SET enable_external_access = false")
+    notes = []
+    for schema, name in connection.execute(_TABLES).fetchall():
+        try:
+            stored_as = job.store(_widened(connection.sql(f"FROM theirs.{quote_name(schema)}.{quote_name(name)}")))
+        except (duckdb.PermissionException, duckdb.CatalogException, duckdb.BinderException):
+            notes.append(f'Left out the view "{name}", which needs something outside the file.')
+            continue
+        references = tuple(Reference(*link) for link in connection.execute(_REFERENCES, [schema, name]).fetchall())
+        yield Found(stored_as, name if schema == "main" else f"{schema} {name}", references=references)
+    job.notes.extend(notes)
+    connection.execute("DETACH theirs")
+
+
+def _widened(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Writers pick the narrowest type that fits, in which `age * 12` or `a - b` would overflow."""
+    casts = ["::BIGINT" if str(kind) in _NARROW else "::VARCHAR" * (kind.id == "enum") for kind in rows.types]
+    return rows.project(
+        ", ".join(f"#{at + 1}{cast} AS {quote_name(rows.columns[at])}" for at, cast in enumerate(casts))
     )
-    largest = min(max(path.stat().st_size, 16 * 1024**2), MAX_JSON_OBJECT_BYTES)
-    sql = f"CREATE TEMP TABLE parsed AS FROM read_json(?, {options}, maximum_object_size = {largest})"
-    connection.execute(sql, [only(path)])
-    yield Found(connection.table("parsed"))

@@ -1,53 +1,72 @@
-"""Workbooks: each sheet that holds anything is a table, with its header in the first row that is not blank."""
+"""Workbooks, through calamine: each sheet is a grid."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, time
-from pathlib import Path
+from datetime import datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
-import duckdb
-
-from tallyclaw.sources.reading import Found, Unreadable, distinct_names
+from tallyclaw.sources.grids.grid import Grid, Merge, rows_from
+from tallyclaw.sources.grids.tables import StoredNumber, read_grid
+from tallyclaw.sources.reading import Found, Job, Unreadable
+from tallyclaw.sources.sheet_facts import SheetFacts, facts_of_sheets
+from tallyclaw.threads import checkpoint
 
 if TYPE_CHECKING:
-    import pyarrow
+    from python_calamine import CalamineSheet
 
 
-def read_workbook(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[Found]:
-    import pyarrow
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+def read_workbook(job: Job) -> Iterator[Found]:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        with CalamineWorkbook.from_path(path) as workbook:
-            sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
-    except PasswordError as error:
-        raise Unreadable("the workbook is locked with a password. Save a copy without one") from error
+        with job.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            facts = facts_of_sheets(job.path)
+            for about in workbook.sheets_metadata:
+                checkpoint()
+                if about.typ == SheetTypeEnum.WorkSheet:
+                    own = facts.get(about.name, SheetFacts())
+                    notes = ["The sheet is hidden."] * (about.visible != SheetVisibleEnum.Visible) + own.notes
+                    if (grid := _grid(workbook.get_sheet_by_name(about.name), own)).rows:
+                        yield from read_grid(job, grid, about.name, notes)
+                    elif own.notes:
+                        job.notes.append(f'The sheet "{about.name}" has no value. {" ".join(own.notes)}')
     except CalamineError as error:
+        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in job.path.read_bytes():
+            raise Unreadable("the workbook is locked with a password. Save a copy without one") from error
+        if "Cell limit" in str(error):
+            raise Unreadable(
+                "a sheet spans more than 100 million cells. Look for a stray one far from the rest"
+            ) from error
         raise Unreadable(f"it is damaged, or not a workbook ({error})") from error
-    for name, grid in sheets.items():
-        if rows := [row for row in grid if any(cell != "" for cell in row)]:
-            columns = [column for column in zip(*rows, strict=True) if any(cell != "" for cell in column)]
-            names = distinct_names([_as_text(column[0]) for column in columns])
-            yield Found(connection.from_arrow(pyarrow.table([_typed(column[1:]) for column in columns], names)), name)
 
 
-def _typed(cells: tuple[Any, ...]) -> "pyarrow.Array":
-    """The one type that all of a column's cells have; text where they differ."""
-    import pyarrow
-
-    values = [None if cell == "" else _whole(cell) for cell in cells]
-    kinds = {type(value) for value in values if value is not None}
-    if kinds == {date, datetime}:
-        return pyarrow.array([datetime.combine(day, time.min) if type(day) is date else day for day in values])
-    if len(kinds) == 1 or kinds == {int, float}:
-        return pyarrow.array(values)
-    return pyarrow.array([None if value is None else _as_text(value) for value in values], pyarrow.string())
-
-
-def _whole(cell: Any) -> Any:
-    """A workbook stores every number as a float."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
+def _grid(sheet: "CalamineSheet", facts: SheetFacts) -> Grid:
+    if sheet.start is None:
+        return Grid([])
+    top, left = sheet.start
+    cells = [[_as_text(value) for value in row] for row in sheet.to_python()]
+    for row, column in facts.uncomputed:
+        if 0 <= row - top < len(cells) and 0 <= column - left < len(cells[0]):
+            cells[row - top][column - left] = ""
+    merges = [
+        Merge(first[0] + 1, first[1] - left, last[0] + 1, last[1] - left)
+        for first, last in sheet.merged_cell_ranges or ()
+        if first[1] >= left
+    ]
+    return Grid(rows_from(enumerate(cells, top + 1)), merges=merges)
 
 
-def _as_text(cell: Any) -> str:
-    return str(_whole(cell))
+def _as_text(value: Any) -> str:
+    match value:
+        case str():
+            return value
+        case bool():
+            return str(value).lower()
+        case int() | float():
+            # Fifteen digits are all that a sheet shows; the rest is noise from its sums.
+            return StoredNumber(int(value) if abs(value) < 1e18 and value == int(value) else f"{value:.15g}")
+        case datetime():
+            return value.date().isoformat() if value.time() == time.min else str(value)
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)

@@ -83,4 +83,13 @@ MIGRATIONS: tuple[str, ...] = (
         UNIQUE (chat, number)
     ) STRICT;
     """,
+    """
+    CREATE TABLE read_answers (
+        principal TEXT NOT NULL REFERENCES principals,
+        shape TEXT NOT NULL,
+        option TEXT NOT NULL,
+        choice TEXT NOT NULL,
+        PRIMARY KEY (principal, shape, option)
+    ) STRICT;
+    """,
 )

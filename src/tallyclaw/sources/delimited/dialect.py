@@ -1,0 +1,128 @@
+"""A file's separator and quote, and its lines as rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from typing import TYPE_CHECKING
+
+from tallyclaw.sources.options import ReadOptions
+from tallyclaw.sources.reading import Unreadable
+from tallyclaw.sources.values.kinds import kind_of
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+MAX_ROW_BYTES = 16 * 1024**2
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SNIFFED = 30_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str
+    escape: str
+
+
+def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:
+    """Blanks out the `sep=;` line by which a file may name its separator."""
+    from clevercsv import Sniffer
+
+    separator = options.separator
+    if lines and (named := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
+        separator, lines[0] = separator or named[1], "\n"
+    sample = "".join(lines[:300])[:_SNIFFED]
+    sample = sample[: sample.rfind("\n") + 1] if len(sample) == _SNIFFED and "\n" in sample else sample
+    sniffed = Sniffer().sniff(sample, delimiters=[separator] if separator else [*SEPARATORS])
+    quote = '"' if sniffed is None or sniffed.quotechar != "'" or not _quotes_fields(sample) else "'"
+    quote = quote if options.quote is None else options.quote
+    escape = "\\" if sniffed and sniffed.escapechar == "\\" and f"\\{quote}" in sample else ""
+    if separator is None:
+        separator = _checked(sniffed.delimiter if sniffed else None, sample.splitlines(keepends=True), quote)
+    return Dialect(separator, quote, escape)
+
+
+def _quotes_fields(sample: str) -> bool:
+    """An apostrophe is a quote only where whole fields stand between two of them."""
+    starts = len(re.findall(r"(?m)(?:^|[,;\t|]) ?'", sample))
+    return len(re.findall(r"(?m)(?:^|[,;\t|]) ?'[^\n]*?'(?=$|[,;\t|])", sample)) >= 0.95 * starts > 0
+
+
+def _checked(sniffed: str | None, lines: list[str], quote: str) -> str:
+    """The sniffer looks for evenness, which decimal commas have too. The header has none of those."""
+
+    def evenness(separator: str) -> tuple[float, bool, bool]:
+        rows = [cells for _, cells in Records(lines, Dialect(separator, quote, "")) if any(cells)]
+        [(width, count)] = Counter(len(row) for row in rows if len(row) > 1).most_common(1) or [(0, 0)]
+        has_header = any(len(row) >= width and not any(kind_of(cell.strip()).is_value for cell in row) for row in rows)
+        cuts_numbers = separator == "," and bool(re.search(r"\d,\d", "".join(lines)))
+        is_even = count > len(rows) / 3 or (separator == sniffed and count > 0)
+        return (
+            is_even and (has_header or not cuts_numbers or len(rows[0]) > 1 or width > 2),
+            has_header,
+            separator == sniffed,
+        )
+
+    is_separated, _, _ = evenness(best := max(SEPARATORS, key=evenness))
+    unused = (each for each in [*SEPARATORS, "\x1f"] if not any(each in line for line in lines))
+    return best if is_separated else next(unused, "\x1f")
+
+
+class Records:
+    """Each record with the number of its first line."""
+
+    def __init__(self, lines: Sequence[str], dialect: Dialect) -> None:
+        csv.field_size_limit(MAX_ROW_BYTES)
+        self._lines = lines
+        self._dialect = dialect
+        self.stray_quotes: list[int] = []
+        """Lines with a quote that is never closed, or has text after it."""
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        done = 0
+        while done < len(self._lines):
+            start = done
+            records = self._reader(self._lines[at] for at in range(start, len(self._lines)))
+            try:
+                for cells in records:
+                    yield done + 1, cells
+                    done = start + records.line_num
+            except csv.Error as error:
+                if len(self._lines[done]) > MAX_ROW_BYTES:
+                    raise Unreadable(f"line {done + 1:,} is longer than the limit of 16 MB") from error
+                # Were it let through, a quote left open would swallow the rows after it.
+                length, cells = self._despite_its_quotes(done)
+                yield done + 1, cells
+                done += length
+
+    def _despite_its_quotes(self, at: int) -> tuple[int, list[str]]:
+        quote, separator = map(re.escape, (self._dialect.quote, self._dialect.separator))
+        text = ""
+        # Spaces after a closing quote are no fault.
+        for length, line in enumerate(self._lines[at : at + 20], 1):
+            text += re.sub(rf"(?<={quote}) +(?={separator}|$)", "", line)
+            try:
+                return length, next(self._reader(iter(StringIO(text))))
+            except csv.Error:
+                continue
+        self.stray_quotes.append(at + 1)
+        fields = re.findall(
+            rf"(?:^|{separator})(?: *{quote}(.*?){quote}(?={separator}|$)|([^{separator}]*))",
+            self._lines[at].rstrip("\n"),
+        )
+        return 1, [bare or inner.replace(self._dialect.quote * 2, self._dialect.quote) for inner, bare in fields]
+
+    def _reader(self, lines: Iterator[str]) -> "Reader":
+        dialect = self._dialect
+        return csv.reader(
+            lines,
+            delimiter=dialect.separator,
+            quotechar=dialect.quote or None,
+            quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+            escapechar=dialect.escape or None,
+            skipinitialspace=dialect.separator != " ",
+            strict=True,
+        )

@@ -1,0 +1,1 @@
+"""Tables and text from PDFs, scans, Word files, HTML and Markdown."""

@@ -1,0 +1,201 @@
+"""Text columns become a stored, typed table in one pass of SQL, and in another if some cell breaks a plan."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import duckdb
+
+from tallyclaw.quoting import quote_name, quote_text
+from tallyclaw.sources.grids.totals import LABEL_COLUMNS, set_aside_totals
+from tallyclaw.sources.options import DecimalMark
+from tallyclaw.sources.reading import Found, Job, check_width
+from tallyclaw.sources.values.choice import habits_in, plan_columns
+from tallyclaw.sources.values.plans import Examples, Plan
+from tallyclaw.sources.wording import counted, listed, quoted
+
+MOST_PASSES = 6
+MOST_EXPLAINED = 4
+EXAMPLES = 300
+REPEATED_HEADER, SHORT_ROW = 1, 2
+_FLAW = '"tallyclaw flaw"'
+_MISFITS = '"tallyclaw misfits"'
+_NUMBER_TYPES = ("BIGINT", "DOUBLE", "DECIMAL")
+
+
+@dataclass(frozen=True)
+class Staged:
+    """Rows of text that DuckDB can read, in the columns c0, c1 and so on. An empty cell is NULL."""
+
+    source: str
+    names: Sequence[str]
+    examples: Sequence[Sequence[str]]
+    separator: str = ""
+    decimals: Mapping[int, DecimalMark] = field(default_factory=dict)
+    may_hold_totals: bool = False
+    """Some row is named like one."""
+    typed: Mapping[int, str] = field(default_factory=dict)
+    """The columns that are not text, and stay as they are."""
+    has_flaws: bool = False
+    """A further column, `flaw`, marks each row that is a `REPEATED_HEADER` or a `SHORT_ROW`."""
+
+
+def examples_of(cells: Iterable[str | None]) -> list[str]:
+    distinct = [*filter(None, dict.fromkeys(cells))]
+    return distinct[:: len(distinct) // EXAMPLES + 1]
+
+
+def retype(job: Job, rows: duckdb.DuckDBPyRelation, loose: Collection[str]) -> Found:
+    """Stores a table that has types already, with its `loose` columns read again as text would be."""
+    names, types = rows.columns, [*map(str, rows.types)]
+    typed = {at: kind for at, kind in enumerate(types) if names[at] not in loose}
+    cells = (
+        f"#{at + 1} AS c{at}" if at in typed else f"nullif(#{at + 1}::VARCHAR, '') AS c{at}" for at in range(len(names))
+    )
+    rows.project(", ".join(cells)).create_view("staged")
+    first = job.connection.sql("FROM staged LIMIT 5000").to_arrow_table()
+    examples = [[] if at in typed else examples_of(first[at].to_pylist()) for at in range(len(names))]
+    decimals: dict[int, DecimalMark] = {at: "point" for at, kind in enumerate(types) if kind == "DOUBLE"}
+    as_records = replace(job, options=replace(job.options, keep_totals=True))
+    found = convert(as_records, Staged("staged", names, examples, decimals=decimals, typed=typed), job.new_name())
+    job.connection.execute("DROP VIEW staged")
+    return found
+
+
+def convert(job: Job, staged: Staged, table: str) -> Found:
+    check_width(len(staged.names))
+    # DuckDB's own `rowid` numbers the rows, unless a column hides it.
+    names = [f"{name} (own)" if name.lower() == "rowid" else name for name in staged.names]
+    columns = [
+        Examples(name, f"c{at}", staged.examples[at], staged.decimals.get(at), staged.typed.get(at))
+        for at, name in enumerate(staged.names)
+    ]
+    forced = {name.lower() for name, _ in job.options.types}
+    plans = plan_columns(columns, job.options, staged.separator)
+    for passes in range(1, MOST_PASSES + 2):
+        job.connection.execute(f"CREATE OR REPLACE TABLE {table} AS {_query(staged, names, plans)}")
+        notes = _flaws(job, table) if staged.has_flaws else []
+        notes += [] if job.options.keep_totals else _totals(job, table, names, plans, search=staged.may_hold_totals)
+        misfits = _misfits(job, table)
+        for at, cells in misfits.items():
+            columns[at] = replace(columns[at], raw=[*dict.fromkeys([*columns[at].raw, *cells])])
+        before, plans = plans, plan_columns(columns, job.options, staged.separator) if misfits else plans
+        for at, column in enumerate(columns):
+            if column.name.lower() in forced or (at not in misfits and before[at].fits is not None):
+                continue
+            if before[at].fits is None:
+                plans[at] = before[at]
+            elif strays := _unexplained(column, misfits[at], before[at], plans[at], is_last=passes == MOST_PASSES):
+                plans[at] = column.as_text(f"Kept {{}} as text, because of {listed(map(quoted, strays), 2)}.")
+        if all(old.value == new.value for old, new in zip(before, plans, strict=True)):
+            break
+    job.connection.execute(f"ALTER TABLE {table} DROP COLUMN {_MISFITS}; ALTER TABLE {table} DROP COLUMN {_FLAW}")
+    for name, own in zip(names, staged.names, strict=True):
+        if name != own:
+            job.connection.execute(f"ALTER TABLE {table} RENAME {quote_name(name)} TO {quote_name(own)}")
+    notes += _blanked(columns, plans, misfits, forced)
+    return Found(
+        table,
+        notes=(*notes, *_remarks(staged.names, plans)),
+        doubts=tuple(plan.doubt for plan in plans if plan.doubt),
+        habits=habits_in(plan.shows for plan in plans),
+    )
+
+
+def _query(staged: Staged, names: Sequence[str], plans: Sequence[Plan]) -> str:
+    """The values, and beside them the cells that break a plan, which most rows have none of."""
+    values = [f"{plan.value} AS v{at}" for at, plan in enumerate(plans)]
+    breaks = {}
+    for at, plan in enumerate(plans):
+        if plan.fits is not None:
+            known = f" AND c{at} NOT IN ({', '.join(map(quote_text, plan.placeholders))})" if plan.placeholders else ""
+            breaks[at] = (
+                f"({f'v{at}' if plan.fits == plan.value else f'({plan.fits})'} IS NULL AND c{at} IS NOT NULL{known})"
+            )
+    cells = ", ".join(f"CASE WHEN {breaks[at]} THEN c{at} END" if at in breaks else "NULL" for at in range(len(plans)))
+    misfits = f"CASE WHEN {_any([*breaks.values()])} THEN [{cells}]::VARCHAR[] END"
+    named = ", ".join(f"v{at} AS {quote_name(name)}" for at, name in enumerate(names))
+    beside = f"{misfits} AS {_MISFITS}, {'flaw' if staged.has_flaws else 'NULL'} AS {_FLAW}"
+    return f"SELECT {named}, {beside} FROM (SELECT *, {', '.join(values)} FROM {staged.source})"
+
+
+def _flaws(job: Job, table: str) -> list[str]:
+    sql = f"SELECT {_FLAW}, count(*) FROM {table} WHERE {_FLAW} > 0 GROUP BY 1"
+    counts = dict(job.connection.execute(sql).fetchall())
+    notes = []
+    if repeats := counts.get(REPEATED_HEADER):
+        job.connection.execute(f"DELETE FROM {table} WHERE {_FLAW} = {REPEATED_HEADER}")
+        notes.append(f"Skipped {counted(repeats, 'line')} where the header starts again.")
+    if short := counts.get(SHORT_ROW):
+        notes.append(f"There are too few fields in {counted(short, 'row')}; the last columns are blank there.")
+    return notes
+
+
+def _any(conditions: Sequence[str]) -> str:
+    """In halves, because DuckDB limits how deep an expression may be."""
+    if len(conditions) < 3:
+        return " OR ".join(conditions) or "false"
+    return f"({_any(conditions[: len(conditions) // 2])}) OR ({_any(conditions[len(conditions) // 2 :])})"
+
+
+def _totals(job: Job, table: str, names: Sequence[str], plans: Sequence[Plan], *, search: bool) -> list[str]:
+    figures = [name for name, plan in zip(names, plans, strict=True) if plan.type.startswith(_NUMBER_TYPES)]
+    texts = [quote_name(name) for name, plan in zip(names, plans, strict=True) if plan.type == "VARCHAR"]
+    # "Total" may stand in a column of dates or numbers, where it is a misfit.
+    others = [
+        f"coalesce({_MISFITS}[{at + 1}], {'NULL' if name in figures else quote_name(name)}::VARCHAR)"
+        for at, (name, plan) in enumerate(zip(names, plans, strict=True))
+        if plan.type != "VARCHAR" and at < LABEL_COLUMNS and (search or name not in figures)
+    ]
+    return set_aside_totals(job.connection, table, [*others, *texts[:LABEL_COLUMNS]], figures, search=search)
+
+
+def _misfits(job: Job, table: str) -> dict[int, list[str]]:
+    """A few cells of each shape, with the extremes, which tell a day from a month."""
+    found = job.connection.execute(f"""
+        SELECT position, [min(cell), max(cell), arg_max(cell, substr(cell, 4))]
+        FROM (SELECT unnest({_MISFITS}) AS cell, generate_subscripts({_MISFITS}, 1) - 1 AS position
+              FROM {table} WHERE {_MISFITS} IS NOT NULL)
+        WHERE cell IS NOT NULL GROUP BY position, regexp_replace(left(cell, 40), '[1-9]', '1', 'g')
+        QUALIFY row_number() OVER (PARTITION BY position ORDER BY count(*) DESC, min(cell)) <= {EXAMPLES}
+        ORDER BY ALL
+    """).fetchall()
+    misfits: dict[int, list[str]] = defaultdict(list)
+    for at, cells in found:
+        misfits[at] += dict.fromkeys(cells)
+    return dict(misfits)
+
+
+def _unexplained(column: Examples, misfits: list[str], before: Plan, after: Plan, *, is_last: bool) -> list[str]:
+    """The cells that a new plan cannot be trusted to convert. They keep a column as text, so that none is lost."""
+    if after.fits is None or (after.value != before.value and not is_last):
+        return []
+    strays = [cell for cell in misfits if cell not in column.placeholders]
+    return [] if after.fits != before.fits and not is_last else strays
+
+
+def _blanked(
+    columns: Sequence[Examples], plans: Sequence[Plan], misfits: dict[int, list[str]], forced: set[str]
+) -> list[str]:
+    return [
+        f"Made {listed(map(quoted, strays))} blank in {quoted(columns[at].name)}, as --type asks."
+        for at, cells in misfits.items()
+        if columns[at].name.lower() in forced and plans[at].type != "VARCHAR"
+        if (strays := [cell for cell in cells if cell not in columns[at].placeholders])
+    ]
+
+
+def _remarks(names: Sequence[str], plans: Sequence[Plan]) -> list[str]:
+    about = defaultdict(list)
+    for name, plan in zip(names, plans, strict=True):
+        for remark in plan.remarks:
+            about[remark].append(name)
+    notes = [
+        remark.replace("{}", listed(map(quoted, columns)), 1).replace("--type COLUMN", f"--type {quoted(columns[0])}")
+        for remark, columns in about.items()
+    ]
+    kept = [at for at, remark in enumerate(about) if remark.startswith("Kept")][MOST_EXPLAINED:]
+    others = [quoted(name) for at, columns in enumerate(about.values()) if at in kept for name in columns]
+    return [note for at, note in enumerate(notes) if at not in kept] + [f"Kept {listed(others)} as text too."] * bool(
+        kept
+    )

@@ -1,0 +1,26 @@
+"""The small turns of phrase that readers' notes share."""
+
+from collections.abc import Iterable, Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def quoted(text: str, room: int = 60) -> str:
+    line = " ".join(text.split())
+    return f'"{line}"' if len(line) <= room else f'"{line[: room - 1]}…"'
+
+
+def listed(items: Iterable[object], most: int = 4) -> str:
+    names = [str(item) for item in items]
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def numbered(noun: str, numbers: Sequence[int]) -> str:
+    """Such as "line 3", "lines 1 to 4" or "lines 2, 7 and 9"."""
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"{noun}s {numbers[0]} to {numbers[-1]}"
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"

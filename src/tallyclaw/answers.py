@@ -1,6 +1,7 @@
 """An answer as programs get it: from `tallyclaw.ask`, and as `--json`."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,12 @@ class Result:
     id: str
     columns: list[str]
     rows: list[list[Any]]
-    """The first 1,000."""
+    """The first 1,000. Decimals are floats here, and exact in `to_arrow`."""
     truncated: bool
     warnings: list[str]
     sql: str
+    definitions: list[str]
+    """Those of `metrics.yaml` that it uses."""
     _path: Path = field(repr=False, compare=False)
 
     def to_arrow(self) -> Any:
@@ -91,9 +94,12 @@ def result_from(result: results.Result) -> Result:
     return Result(
         id=result.id,
         columns=[column.name for column in result.columns],
-        rows=[list(row) for row in result.rows(MOST_ROWS)],
+        rows=[
+            [json_cell(cell) if isinstance(cell, Decimal) else cell for cell in row] for row in result.rows(MOST_ROWS)
+        ],
         truncated=result.truncated or result.row_count > MOST_ROWS,
         warnings=list(result.warnings),
         sql=result.code,
+        definitions=list(result.definitions),
         _path=result.path,
     )

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from tallyclaw.answers import Answer, Figure, Result, answer_from
@@ -14,7 +14,7 @@ from tallyclaw.app import App
 from tallyclaw.errors import ModelError
 from tallyclaw.outcome import Outcome
 from tallyclaw.settings import load_settings
-from tallyclaw.sources.finding import Source, parse_source, table_name
+from tallyclaw.sources.finding import Source, table_name
 from tallyclaw.sources.frames import frame_source
 from tallyclaw.store.events import Event, Notice
 from tallyclaw.store.runs import RunStatus
@@ -25,28 +25,31 @@ __all__ = ["Answer", "Figure", "Result", "ask"]
 def ask(question: str, *sources: Any, session: str | None = None, model: str | None = None) -> Answer:
     """Answer a question about some data, and check each figure in the answer.
 
-    A source is a file, a folder or a glob; a pandas, Polars or Arrow table; or a mapping from names to any of these.
+    A source is a file, a folder, a glob, a database URL or a named dataset; a pandas, Polars or Arrow table; or a
+    mapping from names to any of these.
     `session` goes on with an earlier answer's chat. Raises `TallyclawError` if there is no answer.
     """
     with App(load_settings(model=model)) as app:
-        scope = _as_sources(sources, app.settings.home / "frames")
+        scope = _as_sources(sources, app)
         outcome = _run(app.ask(question, scope, chat_id=session, listener=_show_notice))
     if outcome.run.status is RunStatus.FAILED:
         raise ModelError(outcome.cause)
     return answer_from(outcome)
 
 
-def _as_sources(given: Sequence[Any], frames: Path) -> list[Source]:
+def _as_sources(given: Sequence[Any], app: App) -> list[Source]:
     pairs = [pair for each in given for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])]
     sources: list[Source] = []
     unnamed = 0
     for name, source in pairs:
         if isinstance(source, str | os.PathLike):
-            parsed = parse_source(os.fspath(source))
-            sources.append(Source(parsed.location, table_name(name)) if name else parsed)
+            parsed = app.library.source(os.fspath(source))
+            sources.append(replace(parsed, name=table_name(name)) if name else parsed)
         else:
             unnamed += name is None
-            sources.append(frame_source(source, name or f"data{f'_{unnamed}' * (unnamed > 1)}", frames))
+            sources.append(
+                frame_source(source, name or f"data{f'_{unnamed}' * (unnamed > 1)}", app.settings.home / "frames")
+            )
     return sources
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import asdict
 from datetime import date, datetime, time
 from typing import Self
 
@@ -22,11 +21,10 @@ from tallyclaw.models.exit import Exit
 from tallyclaw.models.names import ModelName
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.engine import EnginePool
-from tallyclaw.query.scope import load_tables
+from tallyclaw.query.library import Library
+from tallyclaw.query.tables import how_read
 from tallyclaw.settings import Privacy, Settings
 from tallyclaw.sources.finding import Source
-from tallyclaw.sources.importing import Importer
 from tallyclaw.store.chats import Chat
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice
@@ -43,26 +41,33 @@ class App:
         self.store = Store(settings.home)
         self.records = self.store.of(OWNER)
         self._toolsets = plugins.toolsets(toolsets)
-        self._pool = EnginePool(settings.query, settings.home / "scratch")
+        self.library = Library(settings, self.records)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.close()
+        self.library.close()
         self.store.close()
 
     def catalog(self, sources: Sequence[Source], listener: Emit | None = None) -> Catalog:
-        tables, warnings = load_tables(sources, Importer(self.records.datasets, self.settings.imports, listener))
-        return Catalog(tables, self._pool, warnings)
+        return self.library.catalog(sources, listener)
 
-    def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
+    def evidence(self, catalog: Catalog, chat_id: str | None = None) -> Evidence:
         if chat_id and self.records.chats.find(chat_id) is None:
             raise UsageError(f'There is no chat "{chat_id}".')
-        return Evidence(self.catalog(sources), self.records, chat_id).query(query)
+        return Evidence(catalog, self.records, chat_id)
+
+    def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
+        return self.evidence(self.catalog(sources), chat_id).query(query)
 
     def scope_of(self, chat_id: str | None, added: Sequence[Source] = ()) -> list[Source]:
-        """A chat's sources. One that is added takes the place of one with its name, or of itself read another way."""
+        """A chat's sources. One that is added takes the place of one with its name, or of itself read another way.
+
+        With none at all, they are the named datasets.
+        """
+        for source in added:
+            self.library.keep_secrets_of(source)
         chat = self.records.chats.find(chat_id) if chat_id else None
         names = {source.name for source in added if source.name}
         again = {(source.location, source.name) for source in added}
@@ -70,10 +75,10 @@ class App:
         kept = [
             each for each in stored if each in added or not (each.name in names or (each.location, each.name) in again)
         ]
-        return list(dict.fromkeys([*kept, *added]))
+        return list(dict.fromkeys([*kept, *added])) or self.library.named_sources()
 
     def open_chat(self, chat_id: str | None, title: str, scope: Sequence[Source]) -> Chat:
-        return self.records.chats.save(chat_id, title, [asdict(source) for source in scope])
+        return self.records.chats.save(chat_id, title, [source.stored() for source in scope])
 
     async def ask(
         self,
@@ -92,6 +97,7 @@ class App:
         scope = self.scope_of(chat_id, sources)
         catalog = await in_thread(self.catalog, scope, listener)
         choice = await choose_models(self.settings)
+        is_new = not (chat_id and adds_nothing and self.records.chats.find(chat_id))
         chat = self.open_chat(chat_id, question, scope)
         make_way(self.records, chat.id)
         configuration = {
@@ -104,6 +110,8 @@ class App:
         async def begin(context: RunContext) -> None:
             for warning in catalog.warnings:
                 context.emit(Notice(text=warning, warning=True))
+            for note in how_read(catalog.tables) if is_new else ():
+                context.emit(Notice(text=note))
             traits = await context.model.traits()
             context.emit(ModelChosen(model=traits.name, reason=choice.reason, sees=traits.sees))
             await answer(context, question)

@@ -25,7 +25,11 @@ def as_html(outcome: Outcome) -> str:
     for mark, styled in _MARKS.items():
         text = text.replace(mark, styled)
     doubts = [f"{each.text}: {each.reason}." for each in outcome.figures if each.status is Status.UNVERIFIED]
-    parts = [text, *(f"<p>{_MARKS[WARNING]} {escape(note)}</p>" for note in (*doubts, *outcome.warnings))]
+    warnings = dict.fromkeys(
+        [*doubts, *outcome.warnings, *(each for result in outcome.results[-1:] for each in result.warnings)]
+    )
+    parts = [text, *(f"<p>{_MARKS[WARNING]} {escape(note)}</p>" for note in warnings)]
+    parts += (f"<p>Uses {escape(each)}</p>" for result in outcome.results[-1:] for each in result.definitions)
     parts += map(_table, outcome.results[-1:])
     for chart, result in outcome.charts:
         picture = b64encode(chart_svg(chart, result).encode()).decode()

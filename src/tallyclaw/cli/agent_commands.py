@@ -15,7 +15,6 @@ from tallyclaw.cli.options import (
     Session,
     Yes,
     open_app,
-    parsed,
 )
 from tallyclaw.cli.reading_options import with_reading_options
 from tallyclaw.sources.options import ReadOptions
@@ -41,9 +40,10 @@ def ask(
     """Answer a question about some files."""
     from tallyclaw.cli.asking import Conversation, finish
     from tallyclaw.cli.exports import Exports
+    from tallyclaw.cli.opening import settled_sources
 
     with open_app(model=model, privacy=privacy) as app:
-        scope = parsed(sources, reading)
+        scope = settled_sources(app, sources, reading)
         exports = Exports(out, chart, app.scope_of(session, scope))
         outcome = Conversation(app, session, approves_workspace=yes).ask(question, scope)
         finish(exports.of_outcome(outcome), as_json=as_json)
@@ -64,10 +64,11 @@ def chat(
     """Ask one question after another."""
     from tallyclaw.cli.asking import Conversation
     from tallyclaw.cli.chatting import Chat
+    from tallyclaw.cli.opening import settled_sources
 
     with open_app(model=model, privacy=privacy) as app:
         latest = next((each.id for each in app.records.chats.recent(1)), None) if resume else None
-        Chat(Conversation(app, session or latest, approves_workspace=yes), parsed(sources, reading)).run()
+        Chat(Conversation(app, session or latest, approves_workspace=yes), settled_sources(app, sources, reading)).run()
 
 
 @commands.command()

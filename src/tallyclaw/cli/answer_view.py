@@ -9,8 +9,7 @@ from rich.markdown import Markdown
 from rich.segment import Segment
 from rich.style import Style
 from rich.syntax import Syntax
-from sqlglot import TokenType
-from sqlglot.dialects.duckdb import DuckDB
+from sqlglot import TokenType, tokenize
 
 from tallyclaw.charts.terminal import terminal_chart
 from tallyclaw.cli import screen
@@ -38,17 +37,23 @@ def show_answer(outcome: Outcome) -> None:
             console.print(
                 screen.plain(f"{WARNING} {figure.text} is unverified: {figure.reason}.", "yellow"), soft_wrap=True
             )
+    cited = {figure.result_id for figure in outcome.figures}
+    grounds = [result for result in outcome.results if result.id in cited or result is outcome.results[-1]]
+    for warning in dict.fromkeys(
+        each for result in grounds for each in result.warnings if each not in outcome.warnings
+    ):
+        console.print(screen.plain(f"{WARNING} {warning}", "yellow"), soft_wrap=True)
+    for definition in dict.fromkeys(each for result in grounds for each in result.definitions):
+        console.print(screen.plain(f"Uses {definition}", "dim"), soft_wrap=True)
     for result in outcome.results[-1:]:
         console.print()
         show_result(result, rows=SHOWN_ROWS)
     for chart, result in outcome.charts:
         console.print()
         console.print(terminal_chart(chart, result))
-    cited = {figure.result_id for figure in outcome.figures}
-    for result in outcome.results:
-        if result.id in cited or result is outcome.results[-1]:
-            console.print()
-            _show_sql(result)
+    for result in grounds:
+        console.print()
+        _show_sql(result)
     console.print()
     for path in outcome.files:
         console.print(screen.plain(f"Saved {path}"), soft_wrap=True)
@@ -74,7 +79,7 @@ def _show_sql(result: Result) -> None:
     console, code = screen.out(), result.code.strip()
     if "\n" not in code and len(code) > 78:
         # Only whitespace changes, so that what is shown is what ran.
-        code = _broken_into_clauses(code)
+        code = _broken_into_clauses(code, result.dialect)
     if console.is_terminal:
         console.print(
             Syntax(screen.spelled(code), "sql", theme="ansi_dark", word_wrap=True, background_color="default")
@@ -83,9 +88,9 @@ def _show_sql(result: Result) -> None:
         console.print(screen.plain(code), soft_wrap=True)
 
 
-def _broken_into_clauses(code: str) -> str:
+def _broken_into_clauses(code: str, dialect: str) -> str:
     depth, starts = 0, []
-    for token in DuckDB().tokenize(code):
+    for token in tokenize(code, dialect):
         depth += (token.token_type is TokenType.L_PAREN) - (token.token_type is TokenType.R_PAREN)
         if depth == 0 and token.token_type in _CLAUSES and token.start:
             starts.append(token.start)

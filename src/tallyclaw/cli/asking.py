@@ -1,7 +1,6 @@
 """Putting questions to the agent from a terminal, and answering its own."""
 
 import asyncio
-import sys
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from tallyclaw.answers import answer_from
 from tallyclaw.app import App
 from tallyclaw.cli import screen
 from tallyclaw.cli.answer_view import show_answer, summary_of
+from tallyclaw.cli.opening import can_ask
 from tallyclaw.cli.steps import Steps
 from tallyclaw.errors import ModelError
 from tallyclaw.outcome import Outcome
@@ -45,7 +45,7 @@ class Conversation:
             is_kept = self.app.records.chats.find(self.chat_id) is not None
             screen.note("Stopped." + f" The chat is kept: --session {self.chat_id}" * is_kept)
             raise
-        if not (outcome.waiting_on and sys.stdin.isatty() and screen.err().is_terminal):
+        if not (outcome.waiting_on and can_ask()):
             return outcome
         screen.err().print(screen.plain(outcome.request, "bold"))
         if outcome.waiting_on.kind == "question":

@@ -10,12 +10,13 @@ from tallyclaw.agent.events import Asked
 from tallyclaw.cli import screen
 from tallyclaw.cli.asking import Conversation, present
 from tallyclaw.cli.exports import Exports
-from tallyclaw.cli.grids import show_result
+from tallyclaw.cli.grids import show_result, show_warnings
+from tallyclaw.cli.opening import opened
 from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.evidence.marks import marked
 from tallyclaw.evidence.record import results_of
 from tallyclaw.outcome import outcome_of
-from tallyclaw.sources.finding import Source, parse_source
+from tallyclaw.sources.finding import Source
 from tallyclaw.store.database import new_id
 
 RECALLED_TURNS = 3
@@ -104,10 +105,10 @@ class Chat:
                 )
 
     def _add(self, source: str) -> None:
-        """SOURCE: bring a file, a folder or a glob into the chat."""
-        added = parse_source(source.strip("'\""))
+        """SOURCE: bring a file, a folder, a database or a named dataset into the chat."""
+        added = self._app.library.source(source.strip("'\""))
         sources = [*(each for each in self._sources if not added.name or each.name != added.name), added]
-        screen.waiting("Reading", self._app.catalog, sources)
+        opened(self._app, sources)
         self._sources = sources
         self._tables("")
 
@@ -119,7 +120,7 @@ class Chat:
         )
         for table in tables:
             names = ", ".join(column.name for column in table.columns)
-            line = screen.plain(table.name, "bold") + screen.plain(f" ({table.row_count:,} rows): {names}", "not bold")
+            line = screen.plain(table.name, "bold") + screen.plain(f" ({table.size}): {names}", "not bold")
             screen.out().print(line, no_wrap=True, overflow="ellipsis")
         if not tables:
             screen.note("No table is in scope. Bring one in with /add FILE.")
@@ -129,6 +130,7 @@ class Chat:
         chat = self._app.open_chat(self._conversation.chat_id, query, self._sources)
         result = screen.waiting("Running the query", self._app.sql, query, self._sources, chat.id)
         show_result(result, rows=40)
+        show_warnings(result)
         screen.note(result.name)
 
     def _save(self, name: str) -> None:

@@ -20,6 +20,13 @@ def show_result(result: Result, *, rows: int) -> None:
     show_rows(result.columns, result.rows(rows), result.row_count)
 
 
+def show_warnings(result: Result) -> None:
+    for definition in result.definitions:
+        screen.note(f"Uses {definition}")
+    for warning in result.warnings:
+        screen.warn(warning)
+
+
 def show_rows(
     columns: Sequence[Column], rows: Sequence[Sequence[Any]], row_count: int, *, wraps_last: bool = False
 ) -> None:

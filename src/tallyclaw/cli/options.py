@@ -7,10 +7,8 @@ import typer
 
 if TYPE_CHECKING:
     from tallyclaw.app import App
-    from tallyclaw.sources.finding import Source
-    from tallyclaw.sources.options import ReadOptions
 
-_SOURCE = "A file, a folder or a glob. NAME=SOURCE names its table."
+_SOURCE = "A file, folder, glob, database URL or named dataset. NAME=SOURCE names its table."
 
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
 OptionalSources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
@@ -30,11 +28,3 @@ def open_app(**overrides: object) -> "App":
     from tallyclaw.settings import load_settings
 
     return App(load_settings(**overrides))
-
-
-def parsed(sources: list[str] | None, reading: "ReadOptions") -> "list[Source]":
-    from dataclasses import replace
-
-    from tallyclaw.sources.finding import parse_source
-
-    return [replace(parse_source(each), options=reading) for each in sources or ()]

@@ -5,8 +5,8 @@ from sqlglot import exp
 from tallyclaw.errors import QueryError
 from tallyclaw.evidence.results import Result
 from tallyclaw.query.arrow import Row
-from tallyclaw.query.engine import Engine
 from tallyclaw.query.guard import parse_query
+from tallyclaw.query.routing import Router
 
 FEWEST_ROWS = 5
 HIDDEN = "(withheld)"
@@ -15,16 +15,16 @@ _SHAREABLE = (exp.Count, exp.CountIf, exp.Sum, exp.Avg)
 _MULTIPLIES_ROWS = (exp.Values, exp.Unnest, exp.Explode, exp.Lateral, exp.SetOperation, exp.Pivot, exp.Window)
 
 
-def shareable_rows(result: Result, engine: Engine, limit: int) -> list[Row] | None:
+def shareable_rows(result: Result, router: Router, limit: int) -> list[Row] | None:
     """Runs the query again with a count of the rows behind each cell. None if nothing of it may be shown."""
-    query = parse_query(result.code)
+    query = parse_query(result.duckdb_code)
     if not isinstance(query, exp.Select) or not _is_plain_summary(query, result):
         return None
     width = len(query.expressions)
     supports = [_support(each) for each in query.expressions]
     shadow = query.select(*(support.as_(f"tallyclaw_support_{at}") for at, support in enumerate(supports)))
     try:
-        rows = engine.rows(f"FROM ({shadow.sql('duckdb')}) LIMIT {limit}")
+        rows = router.all_rows((shadow if shadow.args.get("limit") else shadow.limit(limit)).sql("duckdb"))[:limit]
     except QueryError:
         return None
     return [

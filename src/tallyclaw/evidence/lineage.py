@@ -80,7 +80,7 @@ def lineage_of(result: Result, earlier: Sequence[Result]) -> Lineage:
     code = "\n".join([result.code, *(parent.code for parent in parents)])
     if result.language != "sql":
         return Lineage((Origin(bool(tables)),) * len(result.columns), bool(tables), code=code, tables=tables)
-    query = sqlglot.parse_one(result.code, dialect="duckdb")
+    query = sqlglot.parse_one(result.duckdb_code, dialect="duckdb")
     try:
         origins, has_rows = _Tracer(result, inputs).trace(query.copy())
     except (_Unresolved, SqlglotError, RecursionError):

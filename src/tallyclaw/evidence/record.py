@@ -11,10 +11,13 @@ from tallyclaw.evidence.figures.check import check_figures
 from tallyclaw.evidence.figures.figure import Figure
 from tallyclaw.evidence.results import Read, Result
 from tallyclaw.query.catalog import Catalog
+from tallyclaw.query.defined import with_definitions
+from tallyclaw.query.doubts import doubts_shown
 from tallyclaw.query.failures import UnknownColumn
 from tallyclaw.query.finding import values_within
-from tallyclaw.query.guard import parse_query, tables_read
+from tallyclaw.query.guard import Refused
 from tallyclaw.query.tables import Column, suggest
+from tallyclaw.query.traps.finding import traps_in
 from tallyclaw.store.home import Records
 from tallyclaw.store.results import ResultRow
 
@@ -37,28 +40,48 @@ class Evidence:
         )
 
     def query(self, sql: str) -> Result:
-        earlier = {result.name: result for result in self.results() if result.name not in self.catalog.by_name}
-        query = parse_query(sql)
-        names = tables_read(query, {*self.catalog.by_name, *earlier}, offered=[*self.catalog.names, *earlier])
-        reads = tuple(self._read(name, earlier.get(name)) for name in names)
-        beside = {name: earlier[name].path for name in names if name in earlier}
-        names_are_values = bool(query.find(exp.Pivot)) or any(earlier[name].names_are_values for name in beside)
+        router, earlier = self.catalog.router, self._earlier()
+        statement = router.statement(sql, earlier)
+        reads = tuple(self._read(name, earlier.get(name)) for name in dict.fromkeys(statement.names))
+        columns = [column for read in reads for column in read.columns]
+        defined, definitions = with_definitions(statement.tree, self.catalog.definitions, columns)
+        if defined != statement.tree:
+            statement = router.statement(defined.sql(statement.dialect), earlier)
+        tables = [self.catalog.table(read.name) for read in reads if read.kind == "source"]
+        doubts = doubts_shown(statement.tree, tables)
+        results = {name: earlier[name] for name in statement.names if name in earlier}
+        names_are_values = bool(statement.tree.find(exp.Pivot)) or any(
+            each.names_are_values for each in results.values()
+        )
+        prepared = router.prepared(statement, {name: (each.path, each.columns) for name, each in results.items()})
         with self._records.files.draft() as draft:
             try:
-                written = self.catalog.engine.write(sql, draft, beside=beside)
+                written = router.write(prepared, draft)
             except QueryError as error:
                 raise _with_advice(error, reads, names_are_values=names_are_values) from error
             file = self._records.files.keep(draft)
-        warnings = [f"Only the first {written.row_count:,} rows were kept (query.max_rows)."] * written.truncated
+        traps = traps_in(prepared, router)
+        cuts = [f"Only the first {written.row_count:,} rows were kept (query.max_rows)."] * written.truncated
         record = {
             **asdict(written),
-            "code": sql,
+            "code": statement.code,
             "language": "sql",
+            "dialect": statement.dialect,
+            "portable_code": statement.tree.sql("duckdb") if any(table.live for table in tables) else "",
             "reads": [asdict(read) for read in reads],
-            "warnings": [*self.catalog.warnings, *warnings],
+            "warnings": [*self.catalog.warnings, *doubts, *map(str, traps), *cuts],
+            "cautions": [trap.caution for trap in traps],
+            "definitions": definitions,
             "names_are_values": names_are_values,
         }
         return _result(self._records, self._records.results.add(self._chat_id, file, record))
+
+    def translated(self, sql: str) -> str:
+        """DuckDB's SQL as `query` wants it, which for a server's tables is in that server's dialect."""
+        try:
+            return self.catalog.router.translated(sql, self._earlier())
+        except Refused:
+            return sql
 
     def check(self, text: str, questions: Sequence[str]) -> list[Figure]:
         @cache
@@ -70,6 +93,9 @@ class Evidence:
             return {column.lower(): values for table in tables for column, values in values_in(table).items()}
 
         return check_figures(text, questions=questions, results=self.results(), lookup=lookup)
+
+    def _earlier(self) -> dict[str, Result]:
+        return {result.name: result for result in self.results() if result.name not in self.catalog.by_name}
 
     def _read(self, name: str, earlier: Result | None) -> Read:
         if earlier:
@@ -96,6 +122,10 @@ def _result(records: Records, row: ResultRow) -> Result:
         truncated=record["truncated"],
         warnings=tuple(record["warnings"]),
         names_are_values=record["names_are_values"],
+        dialect=record.get("dialect", "duckdb"),
+        portable_code=record.get("portable_code", ""),
+        cautions=tuple(record.get("cautions", ())),
+        definitions=tuple(record.get("definitions", ())),
     )
 
 

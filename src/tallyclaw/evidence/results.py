@@ -36,6 +36,17 @@ class Result:
     language: Literal["sql", "python"] = "sql"
     names_are_values: bool = False
     """Its columns may be named after cells, as PIVOT names them."""
+    dialect: str = "duckdb"
+    portable_code: str = ""
+    """The same query in DuckDB's SQL and under the scope's names, where `code` is not."""
+    cautions: tuple[str, ...] = ()
+    """The warnings without their cell values."""
+    definitions: tuple[str, ...] = ()
+    """Those of the team that it uses."""
+
+    @property
+    def duckdb_code(self) -> str:
+        return self.portable_code or self.code
 
     def rows(self, limit: int | None = None) -> list[Row]:
         import pyarrow.parquet

@@ -81,7 +81,9 @@ class FreeDrafter:
     def __init__(self, questions: Sequence[str], catalog: Catalog, room: int) -> None:
         self.question = questions[-1]
         self._earlier = "".join(f"Earlier question: {each}\n" for each in questions[-_EARLIER_QUESTIONS - 1 : -1])
-        self._instructions = Text.join([_read("free_prompt.md"), overview(catalog, room)], "\n\n")
+        self._instructions = Text.join(
+            [_read("free_prompt.md"), overview(catalog, room, " ".join(questions[-3:]))], "\n\n"
+        )
 
     def request(self, failures: Sequence[Failure]) -> Request:
         ask = UserMessage(text=Text.plain(f"{self._earlier}Question: {self.question}"))

@@ -1,42 +1,28 @@
-"""How tables join: by their foreign keys, or by a column of the same name that is the key of one of them."""
+"""How tables join: by their foreign keys, by a key of the same name, or else as their values show."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import permutations
 
 from tallyclaw.guided.fields import snake
 from tallyclaw.query.catalog import Catalog
+from tallyclaw.query.links import Link, declared_links, found_links
 from tallyclaw.query.tables import Column, Table
 
 _MOST_TABLES = 30
 
 
-@dataclass(frozen=True)
-class Link:
-    table: Table
-    column: str
-    other: Table
-    other_column: str
-
-    def reversed(self) -> "Link":
-        return Link(self.other, self.other_column, self.table, self.column)
-
-
 def links_among(catalog: Catalog, wanted: Sequence[Table]) -> list[Link]:
     """Each from the table that refers to the one that it refers to."""
     tables = list({table.name: table for table in [*wanted, *catalog.tables]}.values())[:_MOST_TABLES]
-    declared = [
-        Link(table, reference.column, catalog.table(reference.table), reference.target)
-        for table in tables
-        for reference in table.references
-    ]
+    declared = declared_links(catalog, tables)
     joined = {frozenset((link.table.name, link.other.name)) for link in declared}
-    return declared + [
+    links = declared + [
         link
         for table, other in permutations(tables, 2)
         if frozenset((table.name, other.name)) not in joined and not (table.references and table.origin == other.origin)
         for link in _by_name(catalog, table, other)
     ]
+    return links or found_links(catalog, tables)
 
 
 def path_to(target: Table, joined: Sequence[Table], links: Sequence[Link]) -> list[Link] | None:

@@ -34,6 +34,10 @@ def overview_of(text: str, catalog: Catalog) -> Overview | None:
             for each in tables
         )
         return Overview(" UNION ALL ".join(counts), "These are the tables, with the number of rows in each.")
+    if tables[0].live:
+        return Overview(
+            f"SELECT * FROM {quote_name(tables[0].name)} LIMIT 10", f"These are the first rows of `{tables[0].name}`."
+        )
     shown = "column_name, column_type, min, max, null_percentage"
     query = f"SELECT {shown} FROM (SUMMARIZE {quote_name(tables[0].name)})"
     return Overview(query, f"These are the columns of `{tables[0].name}`, with their types, ranges and blanks.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.evidence.figures.words import fold
@@ -11,11 +11,13 @@ from tallyclaw.evidence.results import Result
 from tallyclaw.guided import english
 from tallyclaw.guided.drafting import Drafter, Failure, FreeDrafter, GrammarDrafter
 from tallyclaw.guided.followups import is_about_last_result
+from tallyclaw.guided.metrics import stand_in_for
 from tallyclaw.guided.overview import overview_of
 from tallyclaw.guided.reading import CannotAnswer
 from tallyclaw.guided.sentences import wordings
 from tallyclaw.models.messages import Reply, ToolCall, ToolReply
 from tallyclaw.models.protocol import Model
+from tallyclaw.query.doubts import message_of
 from tallyclaw.settings import Privacy
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice, Progress
@@ -40,30 +42,38 @@ def recipe_for(turn: Turn) -> Steps:
     question = turn.questions[-1]
     if is_about_last_result(question) and turn.evidence.results():
         return _act_on_last_result(turn)
-    return _query(turn)
+    return _look_up(turn) if any(table.is_text for table in turn.evidence.catalog.tables) else _query(turn)
 
 
 def declined(reason: str, turn: Turn) -> Reply:
     tables = turn.evidence.catalog.tables
     names = [column.name for column in tables[0].columns] if len(tables) == 1 else [table.name for table in tables]
     offer = f" The {'columns' if len(tables) == 1 else 'tables'} are {', '.join(f'`{name}`' for name in names[:40])}"
+    if doubts := [message_of(table, doubt) for table in tables for doubt in table.doubts]:
+        return Reply(text=f"I cannot answer that until this is settled. {' '.join(doubts[:3])}")
     return Reply(text=f"I cannot answer that. {reason}" + f"{offer}{', and more' * (len(names) > 40)}." * bool(tables))
 
 
 async def _query(turn: Turn) -> Steps:
     if overview := await in_thread(overview_of, turn.questions[-1], turn.evidence.catalog):
-        reply = yield _call("data_query", sql=overview.query)
+        reply = yield _call("data_query", sql=turn.evidence.translated(overview.query))
         yield Reply(text=reply.text.full if reply.failed else overview.text)
         return
-    drafter = await _drafter(turn)
+    stand_in = (
+        stand_in_for(turn.questions, turn.evidence.catalog) if (await turn.model.traits()).takes_grammar else None
+    )
+    drafter = await _drafter(
+        replace(turn, questions=[*map(stand_in.in_question, turn.questions)]) if stand_in else turn
+    )
     failures: list[Failure] = []
     while len(failures) < TRIES:
         turn.emit(Progress(label="Writing the query"))
         draft = await turn.model.request(await in_thread(drafter.request, failures))
         plan = await in_thread(drafter.plan, draft)
+        plan = stand_in.replaced_in(plan) if stand_in else plan
         results: list[Result] = []
         for sql in filter(None, (*plan.sides, plan.ranking, plan.query)):
-            reply = yield _call("data_query", draft.saw, sql=sql)
+            reply = yield _call("data_query", draft.saw, sql=turn.evidence.translated(sql))
             if reply.failed:
                 failures.append(Failure(draft, reply.text))
                 break
@@ -76,6 +86,12 @@ async def _query(turn: Turn) -> Steps:
             yield Reply(text=text)
             return
     raise CannotAnswer(f"Every query that the model wrote failed. {failures[-1].error.full}")
+
+
+async def _look_up(turn: Turn) -> Steps:
+    """Documents with no table. So small a model would misread them, so the passages are the answer."""
+    reply = yield _call("document_search", words=turn.questions[-1])
+    yield Reply(text="\n\n".join(reply.text.full.split("\n\n")[:2]))
 
 
 async def _act_on_last_result(turn: Turn) -> Steps:

@@ -3,25 +3,29 @@
 from collections.abc import Sequence
 
 from tallyclaw.errors import UsageError
+from tallyclaw.query.definitions import Definitions
 from tallyclaw.query.engine import EnginePool
 from tallyclaw.query.profile import ColumnProfile, profile_column
+from tallyclaw.query.routing import Router
 from tallyclaw.query.scope import aliases
-from tallyclaw.query.tables import Column, Table, suggest
-
-GLANCE_ROWS = 100_000
+from tallyclaw.query.tables import GLANCE_ROWS, Column, Table, suggest
 
 
 class Catalog:
-    def __init__(self, tables: Sequence[Table], pool: EnginePool, warnings: Sequence[str] = ()) -> None:
+    def __init__(
+        self, tables: Sequence[Table], pool: EnginePool, definitions: Definitions, warnings: Sequence[str] = ()
+    ) -> None:
         self.documents = tuple(table for table in tables if table.is_text)
         self.tables = tuple(table for table in tables if not table.is_text) or self.documents
         self.warnings = tuple(warnings)
         self.by_name = aliases(tables)
-        self.engine = pool.engine(self.by_name)
+        self.definitions = definitions
+        self.engine = pool.engine(self.by_name, definitions.time_zone)
+        self.router = Router(self.by_name, self.engine, self.names)
         self._glances: dict[tuple[str, str], ColumnProfile] = {}
 
     def glance(self, table: Table, column: Column) -> ColumnProfile:
-        """The profile of a table's first rows: quick on any size, and enough to show how values are spelled."""
+        """The profile of a table's first rows."""
         key = table.name, column.name
         if key not in self._glances:
             self._glances[key] = profile_column(self.engine, table, column, first=GLANCE_ROWS)

@@ -8,14 +8,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import finalize
 
 import duckdb
+from sqlglot import exp
 
 from tallyclaw.query.arrow import rows_of
 from tallyclaw.query.failures import explained, timed_out
-from tallyclaw.query.tables import Column, Stored, Table
+from tallyclaw.query.tables import GLANCE_ROWS, Column, Live, Stored, Table
 from tallyclaw.quoting import quote_name, quote_text
 from tallyclaw.settings import QuerySettings
 from tallyclaw.sources.duck import connect
@@ -24,6 +25,11 @@ from tallyclaw.store.database import new_id
 from tallyclaw.store.files import private_folder
 from tallyclaw.threads import interruptible
 
+if TYPE_CHECKING:
+    import pyarrow
+
+Beside = Mapping[str, "Path | pyarrow.Table"]
+"""Tables for one query alone: a result's Parquet file, or rows from a server."""
 BATCH_ROWS = 65_536
 POOL_SIZE = 8
 _PARQUET_LACKS = ("INTERVAL", "UNION", "BIT", "BIGNUM", "UUID", "ENUM", "VARIANT", "GEOMETRY", "TIME WITH", "UHUGEINT")
@@ -37,8 +43,10 @@ class Written:
 
 
 class Engine:
-    def __init__(self, tables: Mapping[str, Table], limits: QuerySettings, scratch: Path) -> None:
-        self._limits = limits
+    def __init__(self, tables: Mapping[str, Table], limits: QuerySettings, scratch: Path, time_zone: str) -> None:
+        self.limits = limits
+        self._live = {name: table.live for name, table in tables.items() if table.live}
+        self._first_rows: dict[Live, pyarrow.Table] = {}
         self._spill = private_folder(scratch) / new_id("spill")
         self._connection = connect()
         finalize(self, _dispose, self._connection, self._spill)
@@ -51,38 +59,53 @@ class Engine:
                 self._connection.execute(f"ATTACH {quote_text(str(file))} AS {database} (READ_ONLY)")
             for name, query in views.items():
                 self._connection.execute(f"CREATE VIEW {quote_name(name)} AS {query}")
+            self._connection.execute(f"SET GLOBAL TimeZone = {quote_text(time_zone)}")
             self._lock_down()
 
-    def rows(self, sql: str, *parameters: Any, beside: Mapping[str, Path] | None = None) -> list[tuple[Any, ...]]:
-        """For our own queries, whose results are small."""
-        with self._cursor(beside or {}) as cursor:
+    def rows(self, sql: str, *parameters: Any, beside: Beside | None = None) -> list[tuple[Any, ...]]:
+        """For our own queries, whose results are small. Of a table on a server, they see the first rows."""
+        named = {
+            name: live for name, live in self._live.items() if quote_name(name) in sql and name not in (beside or ())
+        }
+        with self._cursor(
+            {**{name: self._first_rows_of(live) for name, live in named.items()}, **(beside or {})}
+        ) as cursor:
             return list(rows_of(cursor.sql(sql, params=parameters or None).to_arrow_table()))
 
-    def write(self, sql: str, target: Path, *, beside: Mapping[str, Path]) -> Written:
-        """Streams a query's rows into a Parquet file. `beside` names Parquet files that it may read as tables."""
+    def write(self, sql: str, target: Path, *, beside: Beside) -> Written:
+        """Streams a query's rows into a Parquet file. `beside` names further tables that it may read."""
         import pyarrow.parquet
 
         with self._cursor(beside) as cursor:
-            deadline = time.monotonic() + self._limits.timeout
+            deadline = time.monotonic() + self.limits.timeout
             relation = _storable(cursor.sql(sql))
             columns = tuple(map(Column, relation.columns, map(str, relation.types)))
             batches = relation.to_arrow_reader(BATCH_ROWS)
             seen = 0
             with pyarrow.parquet.ParquetWriter(target, batches.schema, compression="zstd") as writer:
-                while seen <= self._limits.max_rows and (batch := next(batches, None)) is not None:
-                    writer.write_batch(batch.slice(0, self._limits.max_rows - seen))
+                while seen <= self.limits.max_rows and (batch := next(batches, None)) is not None:
+                    writer.write_batch(batch.slice(0, self.limits.max_rows - seen))
                     seen += batch.num_rows
                     if time.monotonic() > deadline:
-                        raise timed_out(self._limits)
-        return Written(columns, min(seen, self._limits.max_rows), seen > self._limits.max_rows)
+                        raise timed_out(self.limits)
+        return Written(columns, min(seen, self.limits.max_rows), seen > self.limits.max_rows)
+
+    def columns_of(self, rows: "pyarrow.Table") -> tuple[Column, ...]:
+        return tuple(Column(name, kind) for name, kind, *_ in self.rows("DESCRIBE given", beside={"given": rows}))
+
+    def _first_rows_of(self, live: Live) -> "pyarrow.Table":
+        if live not in self._first_rows:
+            sql = exp.select("*").from_(live.reference).limit(GLANCE_ROWS).sql(live.server.dialect)
+            self._first_rows[live] = live.server.fetch(sql, self.limits)
+        return self._first_rows[live]
 
     def _lock_down(self) -> None:
         # The order matters: the last two forbid the others.
         for setting in (
             f"temp_directory = {quote_text(str(self._spill))}",
-            f"memory_limit = '{self._limits.memory}B'",
-            f"max_temp_directory_size = '{self._limits.memory * 10}B'",
-            f"max_execution_time = {max(1, round(self._limits.timeout * 1000))}",
+            f"memory_limit = '{self.limits.memory}B'",
+            f"max_temp_directory_size = '{self.limits.memory * 10}B'",
+            f"max_execution_time = {max(1, round(self.limits.timeout * 1000))}",
             "python_enable_replacements = false",
             "allow_community_extensions = false",
             "allow_persistent_secrets = false",
@@ -92,17 +115,19 @@ class Engine:
             self._connection.execute(f"SET GLOBAL {setting}")
 
     @contextmanager
-    def _cursor(self, beside: Mapping[str, Path]) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _cursor(self, beside: Beside) -> Iterator[duckdb.DuckDBPyConnection]:
         """What is registered on a cursor is its own, so chats that share an engine share no result."""
         with (
-            explained(self._limits, self._spill.parent),
+            explained(self.limits, self._spill.parent),
             self._connection.cursor() as cursor,
             interruptible(cursor.interrupt),
         ):
-            for name, path in beside.items():
+            for name, rows in beside.items():
                 import pyarrow.dataset
 
-                cursor.register(name, pyarrow.dataset.dataset(path, format="parquet"))
+                cursor.register(
+                    name, pyarrow.dataset.dataset(rows, format="parquet") if isinstance(rows, Path) else rows
+                )
             yield cursor
 
 
@@ -115,10 +140,10 @@ class EnginePool:
         self._engines: OrderedDict[frozenset[tuple[str, object]], Engine] = OrderedDict()
         self._lock = threading.Lock()
 
-    def engine(self, tables: Mapping[str, Table]) -> Engine:
-        key = frozenset((name, table.storage) for name, table in tables.items())
+    def engine(self, tables: Mapping[str, Table], time_zone: str) -> Engine:
+        key = frozenset([("", time_zone), *((name, table.storage) for name, table in tables.items())])
         with self._lock:
-            engine = self._engines.pop(key, None) or Engine(tables, self._limits, self._scratch)
+            engine = self._engines.pop(key, None) or Engine(tables, self._limits, self._scratch, time_zone)
             self._engines[key] = engine
             if len(self._engines) > POOL_SIZE:
                 self._engines.popitem(last=False)

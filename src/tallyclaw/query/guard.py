@@ -1,6 +1,7 @@
 """Lets through one query that only reads the tables in scope. The engine is locked down behind it as well."""
 
 import logging
+import re
 from collections.abc import Collection
 
 import sqlglot
@@ -13,9 +14,25 @@ from tallyclaw.query.tables import suggest
 MAX_SQL_CHARACTERS = 100_000
 
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Describe, exp.Summarize)
-_CHANGES = (exp.DML, exp.DDL, exp.Copy, exp.Into, exp.Drop, exp.Alter, exp.Command, exp.Set, exp.Pragma, exp.Attach)
-_TABLE_FUNCTIONS = {"explode", "generate_series", "json_each", "json_tree", "range", "unnest"}
-_ABOUT_THE_ENGINE = {"current_setting", "getenv", "getvariable", "nextval", "setseed", "sleep_ms", "write_log"}
+_CHANGES = (
+    *(exp.DML, exp.DDL, exp.Copy, exp.Into, exp.Drop, exp.Alter, exp.Command, exp.Set, exp.Pragma, exp.Attach),
+    *(exp.Lock, exp.QueryTransform, exp.NextValueFor),
+)
+_TABLE_FUNCTIONS = {
+    "explode",
+    "exploding_generate_series",
+    "generate_series",
+    "json_each",
+    "json_tree",
+    "range",
+    "unnest",
+}
+_REACHES_OUTSIDE = re.compile(
+    "current_setting|getenv|getvariable|nextval|setseed|sleep_ms|write_log"
+    r"|(pg|lo|dblink|txid|sys|xp)_\w+|dblink|set_config|setval|\w+_to_xml\w*|ts_stat|ts_rewrite"
+    r"|load_\w+|sleep|benchmark|\w+_(all_)?locks?|\w+_wait|readfile|writefile|edit|open(rowset|query|datasource)"
+    "|(try_)?reflect|java_method|identifier"
+)
 
 # It warns on standard error of each statement that it does not know, which we then refuse anyway.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -28,11 +45,11 @@ class Refused(QueryError):
         super().__init__(message, without_values=message)
 
 
-def parse_query(sql: str) -> exp.Expr:
+def parse_query(sql: str, dialect: str = "duckdb") -> exp.Expr:
     if len(sql) > MAX_SQL_CHARACTERS:
         raise Refused(f"The query is longer than {MAX_SQL_CHARACTERS:,} characters.")
     try:
-        parsed = sqlglot.parse(sql, dialect="duckdb")
+        parsed = sqlglot.parse(sql, dialect=dialect)
     except RecursionError as error:
         raise Refused("The query is nested too deeply. Name its parts with WITH.") from error
     except SqlglotError as error:
@@ -41,7 +58,14 @@ def parse_query(sql: str) -> exp.Expr:
     if len(statements) != 1:
         raise Refused("Refused: give one statement at a time." if statements else "The query is empty.")
     [query] = statements
-    if not isinstance(query, _QUERIES) or query.find(*_CHANGES):
+    # A server would take DESCRIBE ANALYZE as leave to run what follows, and `@x := 1` outlives its query.
+    is_for_a_server = dialect != "duckdb"
+    kinds, changes = (
+        ((exp.Query,), (*_CHANGES, exp.Parameter, exp.SessionParameter, exp.Hint))
+        if is_for_a_server
+        else (_QUERIES, _CHANGES)
+    )
+    if not isinstance(query, kinds) or query.find(*changes):
         raise Refused("Refused: only queries that read can run, such as SELECT.")
     return query
 
@@ -53,21 +77,31 @@ def tables_read(query: exp.Expr, in_scope: Collection[str], *, offered: Collecti
     if any(isinstance(summary.this, exp.Literal) for summary in query.find_all(exp.Summarize)):
         raise Refused("Refused: a query cannot open files. Name a table.")
     names = []
-    for table in query.find_all(exp.Table):
-        if isinstance(table.this, exp.Func) or (not table.db and _names_a_cte(table)):
-            continue
-        name = ".".join(part.name for part in table.parts).lower().removeprefix("main.")
+    for name in map(name_of, source_tables(query)):
         if name not in in_scope:
             raise Refused(f'There is no table "{name}" in scope. {suggest(name, offered, noun="tables")}')
         names.append(name)
     return list(dict.fromkeys(names))
 
 
+def source_tables(query: exp.Expr) -> list[exp.Table]:
+    tables = query.find_all(exp.Table)
+    return [each for each in tables if not isinstance(each.this, exp.Func) and (each.db or not _names_a_cte(each))]
+
+
+def name_of(table: exp.Table) -> str:
+    return ".".join(part.name for part in table.parts).lower().removeprefix("main.")
+
+
+def unknown_functions(query: exp.Expr) -> set[str]:
+    return {function.name.lower() for function in query.find_all(exp.Anonymous)} - {"random", "clock_timestamp"}
+
+
 def _check_function(function: exp.Func) -> None:
     name = (function.name if isinstance(function, exp.Anonymous) else function.sql_name()).lower()
     holder = function.parent.parent if isinstance(function.parent, exp.Dot) else function.parent
     gives_rows = isinstance(holder, exp.Table | exp.Lateral) and function.arg_key in ("this", "expression")
-    if name in _ABOUT_THE_ENGINE or (gives_rows and name not in _TABLE_FUNCTIONS):
+    if _REACHES_OUTSIDE.fullmatch(name) or (gives_rows and name not in _TABLE_FUNCTIONS):
         raise Refused(f"Refused: {name}() reaches outside the tables in scope.")
 
 

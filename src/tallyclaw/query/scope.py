@@ -1,7 +1,7 @@
 """From sources to named tables."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,20 +39,29 @@ class _Names:
         return name
 
 
-def load_tables(sources: Sequence[Source], importer: Importer) -> tuple[list[Table], list[str]]:
+def load_tables(
+    sources: Sequence[Source],
+    importer: Importer,
+    live_tables: Callable[[Source], list[Table]],
+    described: Callable[[Source, Table], Table],
+) -> tuple[list[Table], list[str]]:
     """The tables, and a warning for each file of a folder or a glob that had to be left out."""
     names, warnings = _Names(), []
     seen: set[tuple[Path, str | None]] = set()
     tables: list[Table] = []
     listed: list[Table] = []
     for source in sources:
+        if source.is_live:
+            claimed = [replace(table, name=names.claim(table.name)) for table in live_tables(source)]
+            tables += [described(source, table) for table in with_final_references(claimed)]
+            continue
         files, failures = _imported(source, importer, seen)
         warnings += [f"Left out {error}" for error in failures]
         own = [table for file in files for table in _tables_of(file, names)]
         if source.options.stack:
             listed += own if len(own) == 1 and source.name is None and files[0].is_alone else []
             own = _with_stacks(own, alike([table for table in own if table.can_stack]), names, _stack_name(source))
-        tables += own
+        tables += [described(source, table) for table in own]
     series = [
         group
         for group in alike([each for each in listed if each.can_stack], by_name_only=True)
@@ -67,7 +76,9 @@ def aliases(tables: Sequence[Table]) -> dict[str, Table]:
     every = [each for table in tables for each in (*table.parts, table)]
     labels = Counter(table.label for table in every)
     short = {table.label: table for table in every if table.label and labels[table.label] == 1}
-    return short | {table.name: table for table in every}
+    on_servers = {f"{table.live.schema}.{table.live.table}".lower(): table for table in every if table.live}
+    as_there = {table.live.table.lower(): table for table in every if table.live and labels[table.label] == 1}
+    return as_there | on_servers | short | {table.name: table for table in every}
 
 
 def _imported(
@@ -110,6 +121,7 @@ def _tables_of(file: _File, names: _Names) -> list[Table]:
         found = imported.found
         label = table_name(found.label) if found.label else ""
         is_only = len(file.dataset.tables) == 1 or (count == 1 and not found.is_text)
+        is_whole = is_only or found.is_text
         name = names.claim(wanted := base if is_only or not label else f"{base}_{label}")
         tables.append(
             Table(
@@ -121,7 +133,7 @@ def _tables_of(file: _File, names: _Names) -> list[Table]:
                 fingerprint=file.dataset.fingerprint,
                 storage=Stored(file.dataset.file, found.stored_as),
                 title=" ".join(
-                    filter(None, [file.path.name * (is_only or not file.is_alone), found.label * (not is_only)])
+                    filter(None, [file.path.name * (is_whole or not file.is_alone), found.label * (not is_whole)])
                 ),
                 notes=(*found.notes, *[f'Named "{name}", because "{wanted}" is taken.'] * (name != wanted)),
                 references=found.references,

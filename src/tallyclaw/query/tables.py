@@ -5,10 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
 
 from tallyclaw.sources.options import Doubt
 from tallyclaw.sources.reading import Reference
+from tallyclaw.sources.wording import counted
 
+if TYPE_CHECKING:
+    from tallyclaw.query.live.server import Server
+
+GLANCE_ROWS = 100_000
+"""Enough of a table to show how its values are spelled, and quick to read at any size."""
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)")
 
 
@@ -40,14 +49,28 @@ class Stored:
 
 
 @dataclass(frozen=True)
+class Live:
+    """A table that stays on its server."""
+
+    server: "Server"
+    schema: str
+    table: str
+    read_at: str
+
+    @property
+    def reference(self) -> exp.Table:
+        return exp.table_(self.table, self.schema or None, quoted=True)
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     columns: tuple[Column, ...]
     row_count: int
     origin: str
-    """The path of its file."""
+    """The path of its file, or the address of its server."""
     fingerprint: str
-    storage: Stored | str
+    storage: Stored | Live | str
     """For a stack, the query that unites its parts."""
     label: str = ""
     """Its own name inside a workbook or a database."""
@@ -60,10 +83,28 @@ class Table:
     parts: tuple["Table", ...] = ()
     is_text: bool = False
     can_stack: bool = False
+    is_counted: bool = True
+    """If not, `row_count` is only as many rows as are looked at."""
+    description: str = ""
+    column_notes: tuple[tuple[str, str], ...] = ()
+    documentation: str = ""
+
+    @property
+    def live(self) -> Live | None:
+        return self.storage if isinstance(self.storage, Live) else None
+
+    @property
+    def size(self) -> str:
+        return counted(self.row_count, "row") if self.is_counted else "rows not counted"
 
     @property
     def all_notes(self) -> list[str]:
         return [*map(str, self.doubts), *self.notes]
+
+
+def how_read(tables: Iterable[Table], most: int = 12) -> list[str]:
+    notes = list(dict.fromkeys(f"{table.name}: {note}" for table in tables for note in table.all_notes))
+    return notes[:most] + [f"`tallyclaw read` shows {counted(len(notes) - most, 'more note')}."] * (len(notes) > most)
 
 
 def suggest(wanted: str, names: Iterable[str], *, noun: str) -> str:

@@ -3,11 +3,12 @@
 import glob
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tallyclaw.errors import SourceError
+from tallyclaw.sources.addresses import is_address, without_secrets
 from tallyclaw.sources.formats import is_data_file
 from tallyclaw.sources.options import ReadOptions
 
@@ -17,33 +18,47 @@ MAX_FILES = 1000
 @dataclass(frozen=True)
 class Source:
     location: str
-    """An absolute path to a file or a folder, or a glob."""
+    """An absolute path to a file or a folder, a glob, or a server's address without its secrets."""
     name: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    dataset: str | None = None
+    """Its name in the catalog, which holds what is known about it."""
+    with_secrets: str | None = field(default=None, repr=False, compare=False)
+    """The address as it was typed, which is never stored."""
+
+    @property
+    def is_live(self) -> bool:
+        return is_address(self.location)
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "with_secrets"}
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Source":
-        """From what `asdict` made of it."""
         options = stored.get("options", {})
         types = tuple(map(tuple, options.get("types", ())))
-        return cls(stored["location"], stored["name"], ReadOptions(**options | {"types": types}))
+        return cls(stored["location"], stored["name"], ReadOptions(**options | {"types": types}), stored.get("dataset"))
 
 
 def parse_source(typed: str | Path, *, relative_to: Path = Path()) -> Source:
-    """A file, a folder, a glob, or `NAME=` and one of those. A file that is called `a=b.csv` is that file."""
+    """A file, a folder, a glob or a URL, perhaps after `NAME=`. A file that is called `a=b.csv` is that file."""
     text, name = str(typed), None
     if not text.strip():
         raise SourceError("A source is empty. Give a file, a folder or a glob.")
-    if not _exists(str(relative_to / text)) and (named := re.fullmatch(r"(\w[\w -]*)=(.+)", text, re.DOTALL)):
+    named = re.fullmatch(r"(\w[\w -]*)=(.+)", text, re.DOTALL)
+    if named and (is_address(named[2]) or not _exists(str(relative_to / text))):
         name, text = table_name(named[1]), named[2]
-    if scheme := re.match(r"([a-z][a-z\d+]+)://", text):
-        if scheme[1] != "sqlite":
-            raise SourceError(f"Cannot read {scheme[1]}:// addresses. Give a file, a folder or a glob.")
-        text = text.removeprefix("sqlite:///")
+    text = re.sub(r"^(sqlite|duckdb):///|^file://", "", text)
+    if re.match(r"(https?|s3|gs|ftp)://", text):
+        raise SourceError(f"Cannot read {text.partition(':')[0]}:// addresses. Download the file first.")
+    if is_address(text):
+        return Source(without_secrets(text), name, with_secrets=text)
     return Source(str((relative_to / Path(text).expanduser()).absolute()), name)
 
 
 def find_files(source: Source) -> list[Path]:
+    if source.is_live:
+        return []
     path = Path(source.location)
     if not _exists(source.location):
         if not glob.has_magic(source.location):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,8 +40,12 @@ class ImportedTable:
 
     @property
     def shape(self) -> str:
-        """Files with these columns come from the same place, and write their dates and numbers alike."""
-        return hashlib.sha256(json.dumps(sorted(name.lower() for name, _ in self.columns)).encode()).hexdigest()
+        return shape_of(name for name, _ in self.columns)
+
+
+def shape_of(columns: Iterable[str]) -> str:
+    """Files with the same columns come from the same place, and write their dates and numbers alike."""
+    return hashlib.sha256(json.dumps(sorted(map(str.lower, columns))).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ class Importer:
             if (answer := self._datasets.answer(table.shape, doubt.option))
         }
         habits = TypeAdapter(Habits).validate_python(answers) if answers else Habits()
-        return self.settled(dataset, path, options, habits, "as you chose for an earlier file with these columns")
+        return self.settled(dataset, path, options, habits, "as you chose for files with these columns")
 
     def settled(self, dataset: Dataset, path: Path, options: ReadOptions, habits: Habits, reason: str) -> Dataset:
         """Read again, if what is known from elsewhere answers one of its doubts."""

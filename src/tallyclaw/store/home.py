@@ -12,11 +12,12 @@ from tallyclaw.store.database import Database
 from tallyclaw.store.datasets import Datasets
 from tallyclaw.store.events import EventLog
 from tallyclaw.store.files import FileStore, explained_write, private_folder
+from tallyclaw.store.named_datasets import NamedDatasets
 from tallyclaw.store.results import ResultRows
 from tallyclaw.store.runs import Runs
 
 DATABASE_FILE = "tallyclaw.db"
-_WRITTEN_BY_HAND = {"settings.toml", ".env"}
+_WRITTEN_BY_HAND = {"settings.toml", ".env", "metrics.yaml"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Records:
         self.approvals = Approvals(database, principal.id)
         self.results = ResultRows(database, principal.id)
         self.datasets = Datasets(database, principal.id, home / "datasets")
+        self.named_datasets = NamedDatasets(database, principal.id)
 
 
 class Store:

@@ -91,5 +91,12 @@ MIGRATIONS: tuple[str, ...] = (
         choice TEXT NOT NULL,
         PRIMARY KEY (principal, shape, option)
     ) STRICT;
+
+    CREATE TABLE named_datasets (
+        principal TEXT NOT NULL REFERENCES principals,
+        name TEXT NOT NULL,
+        record TEXT NOT NULL,
+        PRIMARY KEY (principal, name)
+    ) STRICT;
     """,
 )

@@ -55,7 +55,9 @@ def _plan(column: Examples, order: DateOrder) -> Plan:
     said = {
         f"Read the dates in {{}} {_FIRST[order]} first.": any(None not in each.readings for each in moments),
         "Read two-digit years in {} as 1969 to 2068.": any(each.has_short_year for each in moments),
-        "The times in {} have zones, and are shown in UTC.": any(each.has_zone for each in moments),
+        "The times in {} have zones; days are counted in UTC, or in the time_zone of metrics.yaml.": any(
+            each.has_zone for each in moments
+        ),
     }
     remarks = [remark for remark, holds in said.items() if holds]
     return column.typed(moment_type(moments), moment_sql(column.tidied, moments, order), remarks)

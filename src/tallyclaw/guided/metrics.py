@@ -1,0 +1,52 @@
+"""A question that names one of the team's metrics. The model drafts it for a plain total, which code then replaces."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+
+from tallyclaw.guided.compiling import Plan
+from tallyclaw.guided.reading import CannotAnswer
+from tallyclaw.query.catalog import Catalog
+from tallyclaw.query.definitions import Metric
+
+
+@dataclass(frozen=True)
+class StandIn:
+    metric: Metric
+    column: str
+
+    def in_question(self, question: str) -> str:
+        if not (found := self.metric.mention_in(question)):
+            return question
+        before = re.sub(r"\b(total|overall)\s+$", "", question[: found.start()], flags=re.IGNORECASE)
+        return f"{before}total {self.column}{question[found.end() :]}"
+
+    def replaced_in(self, plan: Plan) -> Plan:
+        return Plan(self._in(plan.query), tuple(map(self._in, plan.sides)), plan.ranking and self._in(plan.ranking))
+
+    def _in(self, sql: str) -> str:
+        query = sqlglot.parse_one(sql, dialect="duckdb")
+        totals = [each for each in query.find_all(exp.Sum) if each.this.name.lower() == self.column]
+        if not totals:
+            raise CannotAnswer(f"The model's query leaves out {self.metric}. Ask for it overall, or by some column.")
+        names = {each.parent.alias for each in totals if isinstance(each.parent, exp.Alias)}
+        for identifier in query.find_all(exp.Identifier):
+            if identifier.name in names:
+                identifier.set("this", self.metric.name)
+        for total in totals:
+            formula = self.metric.over_rows.unnest()
+            total.replace(formula if isinstance(total.parent, exp.Alias) else exp.paren(formula))
+        return query.sql("duckdb", normalize_functions="lower")
+
+
+def stand_in_for(questions: Sequence[str], catalog: Catalog) -> StandIn | None:
+    for metric in sorted(catalog.definitions.metrics, key=lambda each: -len(each.name)):
+        for table in catalog.tables if metric.mention_in(questions[-1]) else ():
+            columns = {column.name.lower(): column for column in table.columns}
+            amounts = [name for name in metric.columns if name in columns and columns[name].is_numeric]
+            if amounts and {*metric.columns} <= columns.keys() and metric.name not in columns:
+                return StandIn(metric, amounts[0])
+    return None

@@ -1,0 +1,1 @@
+"""Databases and clusters, which are queried where they are."""

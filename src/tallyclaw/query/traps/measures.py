@@ -1,0 +1,89 @@
+"""A sum that takes in a total row, and an average that skips many blanks."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope
+
+from tallyclaw.query.traps.probe import Probe, Trap, aggregates_in, as_written, count
+from tallyclaw.quoting import quote_text
+from tallyclaw.sources.grids.totals import LABEL_COLUMNS
+
+MANY_BLANKS = 0.1
+_SURE_WORDS = (
+    "grand total",
+    "subtotal",
+    "sub-total",
+    "sub total",
+    "zwischensumme",
+    "gesamtsumme",
+    "sous-total",
+    "总计",
+    "小计",
+)
+_WORDS = (
+    *_SURE_WORDS,
+    "total",
+    "totals",
+    "total:",
+    "totale",
+    "sum",
+    "all",
+    "overall",
+    "summe",
+    "gesamt",
+    "合计",
+    "合計",
+)
+_LABELS = sorted({spell(word) for word in _WORDS for spell in (str, str.upper, str.title, str.capitalize)})
+_LONGER_LABELS = ("Total %", "% Total", "% total", "% Subtotal", "% subtotal", "Subtotal %")
+ROWS_FOR_LONGER_LABELS = 200_000
+
+
+def total_rows(probe: Probe, scope: Scope) -> Iterator[Trap]:
+    measures = {}
+    for call in aggregates_in(scope, exp.Sum, exp.Avg, exp.Max):
+        for column in call.find_all(exp.Column):
+            # A CASE or a FILTER may leave the totals out already.
+            is_plain = not call.find(exp.Predicate) and not isinstance(call.parent, exp.Filter)
+            if is_plain and (field := probe.field(column, scope)) and field.column.is_numeric:
+                measures[column.table] = (call, column, field)
+    for alias, (call, measure, field) in measures.items():
+        for label in [each for each in probe.columns_of(field.table) if each.is_text][:LABEL_COLUMNS]:
+            if found := _totals_among(probe, scope, exp.column(label.name, alias, quoted=True), measure, field.source):
+                yield Trap(
+                    f"{as_written(call)} takes in total rows of {field.table}, so their parts count twice.",
+                    f"Leave out the rows where {label.name} is {found}.",
+                )
+                break
+
+
+def _totals_among(probe: Probe, scope: Scope, label: exp.Column, measure: exp.Column, table: exp.Table) -> str:
+    """A company may be called Total. It is a total if it is about as large as all the other rows."""
+    own = exp.column(label.name, quoted=True)
+    first_rows = exp.select(own).from_(table).limit(ROWS_FOR_LONGER_LABELS).subquery("first_rows")
+    longer = exp.or_(*(own.like(pattern) for pattern in _LONGER_LABELS))
+    found = probe.run(exp.select(own).distinct().from_(first_rows).where(longer).limit(200))
+    found += probe.run(exp.select(own).distinct().from_(table).where(own.isin(*_LABELS)))
+    if not (names := sorted({str(name) for (name,) in found})):
+        return ""
+    name = exp.case().when(label.isin(*names), label.copy())
+    rows = probe.run(probe.rows_behind(scope, name, exp.Sum(this=measure.copy())).group_by("1"))
+    sums = {text: float(total or 0) for text, total in rows}
+    others = sums.pop(None, 0)
+    ratios = [total / others for total in [*sums.values(), sum(sums.values())]] if others else []
+    adds_up = any(abs(ratio - levels) < 0.03 for ratio in ratios for levels in (1, 2))
+    is_sure = bool(others) and any(each.lower() in _SURE_WORDS for each in sums)
+    return " or ".join(map(quote_text, sorted(sums)[:4])) if adds_up or is_sure else ""
+
+
+def skipped_blanks(probe: Probe, scope: Scope) -> Iterator[Trap]:
+    calls = [call for call in aggregates_in(scope, exp.Avg) if probe.field(call.this, scope)]
+    if calls := list({call.this.sql(): call for call in calls if not isinstance(call.parent, exp.Filter)}.values()):
+        [(rows, *filled)] = probe.run(probe.rows_behind(scope, count(), *(count(call.this) for call in calls)))
+        for call, values in zip(calls, filled, strict=True):
+            if rows - values >= max(MANY_BLANKS * rows, 1):
+                yield Trap(
+                    f"{as_written(call)} skips many blanks.",
+                    f"{rows - values:,} of {rows:,} rows have no value. If a blank means zero, use coalesce.",
+                )

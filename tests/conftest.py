@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck
@@ -11,8 +12,11 @@ from wire import Wire
 
 from tallyclaw.app import App
 from tallyclaw.demo.scenarios import SCENARIOS
+from tallyclaw.evidence.cells import json_cell
+from tallyclaw.quoting import quote_name
 from tallyclaw.settings import load_settings
 from tallyclaw.sources.finding import parse_source
+from tallyclaw.sources.options import ReadOptions
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -90,6 +94,26 @@ def app():
 @pytest.fixture
 def sql(app):
     return lambda query, *sources: app.sql(query, [parse_source(each) for each in sources])
+
+
+@pytest.fixture
+def read(app):
+    """A source's tables, each with its names, rows and notes. A decimal is a float, so that it equals a literal."""
+
+    def read(*sources, **options):
+        catalog = app.catalog([app.library.source(str(each), ReadOptions(**options)) for each in sources])
+        return [
+            SimpleNamespace(
+                name=table.name,
+                columns=[column.name for column in table.columns],
+                types=[column.type for column in table.columns],
+                rows=json_cell(catalog.router.all_rows(f"FROM {quote_name(table.name)}")),
+                notes=" ".join(table.all_notes),
+            )
+            for table in catalog.tables
+        ]
+
+    return read
 
 
 @pytest.fixture

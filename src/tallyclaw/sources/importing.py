@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,11 +24,12 @@ from tallyclaw.sources.reading import Found, Job, Reader, Unreadable
 from tallyclaw.sources.values.plans import Habits
 from tallyclaw.store.datasets import Datasets
 from tallyclaw.store.events import Emit
-from tallyclaw.store.files import scratch_folder, sha256_of, written_whole
-from tallyclaw.threads import interruptible
+from tallyclaw.store.files import scratch_folder, written_whole
+from tallyclaw.threads import checkpoint, interruptible
 
 READERS_VERSION = 2
 """Raised whenever a reader would read the same bytes differently, so that files are imported again."""
+PIECE_BYTES = 4 * 1024**2
 SETTLED_NANOSECONDS = 2 * 10**9
 
 
@@ -145,7 +148,7 @@ class Importer:
             return known
         # A file that was just written may change again within the same tick of its clock.
         settled = all(time.time_ns() - modified > SETTLED_NANOSECONDS for modified, *_ in stamp)
-        fingerprint = "+".join(map(sha256_of, _parts(path)))
+        fingerprint = "+".join(map(_digest, _parts(path)))
         if settled:
             self._datasets.remember_fingerprint(path, json.dumps(stamp), fingerprint)
         return fingerprint
@@ -154,11 +157,28 @@ class Importer:
 def _measured(connection: duckdb.DuckDBPyConnection, found: Found) -> ImportedTable:
     table = found.stored_as
     columns = tuple((name, kind) for name, kind, *_ in connection.execute(f"DESCRIBE {table}").fetchall())
-    texts = [name for name, kind in columns if kind == "VARCHAR"]
+    first = connection.execute(f"SELECT COLUMNS(*) IS NULL FROM {table} LIMIT 1").fetchone() or [True] * len(columns)
+    texts = [name for (name, kind), is_blank in zip(columns, first, strict=True) if kind == "VARCHAR" and is_blank]
     counts = ", ".join(["count(*)", *(f"any_value({quote_name(name)})" for name in texts)])
     [(row_count, *values)] = connection.execute(f"SELECT {counts} FROM {table}").fetchall()
     empty = tuple(name for name, value in zip(texts, values, strict=True) if value is None)
     return ImportedTable(found, columns, row_count, empty)
+
+
+def _digest(path: Path) -> str:
+    """In pieces on every core, since hashing a large file on one takes a good part of the time to import it."""
+
+    def of_piece(start: int) -> bytes:
+        with path.open("rb") as file:
+            file.seek(start)
+            return hashlib.blake2b(file.read(PIECE_BYTES)).digest()
+
+    whole = hashlib.blake2b(digest_size=32)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+        for piece in threads.map(of_piece, range(0, path.stat().st_size, PIECE_BYTES)):
+            checkpoint()
+            whole.update(piece)
+    return whole.hexdigest()
 
 
 def _parts(path: Path) -> list[Path]:

@@ -41,10 +41,14 @@ class Spark:
             # It warns that it may not work with the newest pandas, which is never used here.
             with warnings.catch_warnings(action="ignore"):
                 from pyspark.errors import PySparkException
+                from pyspark.logger import PySparkLogger
                 from pyspark.sql.connect.client.retries import DefaultPolicy
                 from pyspark.sql.connect.session import SparkSession
         except ImportError as error:
             raise SourceError(f'{self.address}: Spark is an extra: pip install "tallyclaw[spark]".') from error
+        # They would print each failure's Java stack on standard error.
+        for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+            PySparkLogger.getLogger(name).disabled = True
         self._errors = (PySparkException, ValueError)
         with self._as_source_error():
             self._session = SparkSession(address)

@@ -1,11 +1,12 @@
 """A sum that takes in a total row, and an average that skips many blanks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
-from tallyclaw.query.traps.probe import Probe, Trap, aggregates_in, as_written, count
+from tallyclaw.query.traps.probe import Field, Probe, Trap, aggregates_in, as_written, count
 from tallyclaw.quoting import quote_text
 from tallyclaw.sources.grids.totals import LABEL_COLUMNS
 
@@ -37,7 +38,7 @@ _WORDS = (
 )
 _LABELS = sorted({spell(word) for word in _WORDS for spell in (str, str.upper, str.title, str.capitalize)})
 _LONGER_LABELS = ("Total %", "% Total", "% total", "% Subtotal", "% subtotal", "Subtotal %")
-ROWS_FOR_LONGER_LABELS = 200_000
+ROWS_SEARCHED = 50_000
 
 
 def total_rows(probe: Probe, scope: Scope) -> Iterator[Trap]:
@@ -49,24 +50,33 @@ def total_rows(probe: Probe, scope: Scope) -> Iterator[Trap]:
             if is_plain and (field := probe.field(column, scope)) and field.column.is_numeric:
                 measures[column.table] = (call, column, field)
     for alias, (call, measure, field) in measures.items():
-        for label in [each for each in probe.columns_of(field.table) if each.is_text][:LABEL_COLUMNS]:
-            if found := _totals_among(probe, scope, exp.column(label.name, alias, quoted=True), measure, field.source):
+        for label, names in _named_as_totals(probe, field).items():
+            if found := _totals_among(probe, scope, exp.column(label, alias, quoted=True), names, measure):
                 yield Trap(
                     f"{as_written(call)} takes in total rows of {field.table}, so their parts count twice.",
-                    f"Leave out the rows where {label.name} is {found}.",
+                    f"Leave out the rows where {label} is {found}.",
                 )
                 break
 
 
-def _totals_among(probe: Probe, scope: Scope, label: exp.Column, measure: exp.Column, table: exp.Table) -> str:
+def _named_as_totals(probe: Probe, field: Field) -> dict[str, list[str]]:
+    """The first columns of text, each with those of its values that read as totals."""
+    labels = [each.name for each in probe.columns_of(field.table) if each.is_text][:LABEL_COLUMNS]
+    searches = []
+    for at, label in enumerate(exp.column(name, quoted=True) for name in labels):
+        values = exp.select(exp.Literal.number(at), label).distinct()
+        first_rows = exp.select(label).from_(field.source).limit(ROWS_SEARCHED).subquery("first_rows")
+        searches.append(values.from_(first_rows).where(exp.or_(label.isin(*_LABELS), *map(label.like, _LONGER_LABELS))))
+        # A grand total may be far down a large table, but then its name is in the first column.
+        searches += [values.from_(field.source).where(label.isin(*_LABELS))] * (at == 0)
+    names = defaultdict(list)
+    for at, name in sorted(probe.run(exp.union(*searches).limit(500)) if searches else ()):
+        names[labels[at]].append(str(name))
+    return names
+
+
+def _totals_among(probe: Probe, scope: Scope, label: exp.Column, names: list[str], measure: exp.Column) -> str:
     """A company may be called Total. It is a total if it is about as large as all the other rows."""
-    own = exp.column(label.name, quoted=True)
-    first_rows = exp.select(own).from_(table).limit(ROWS_FOR_LONGER_LABELS).subquery("first_rows")
-    longer = exp.or_(*(own.like(pattern) for pattern in _LONGER_LABELS))
-    found = probe.run(exp.select(own).distinct().from_(first_rows).where(longer).limit(200))
-    found += probe.run(exp.select(own).distinct().from_(table).where(own.isin(*_LABELS)))
-    if not (names := sorted({str(name) for (name,) in found})):
-        return ""
     name = exp.case().when(label.isin(*names), label.copy())
     rows = probe.run(probe.rows_behind(scope, name, exp.Sum(this=measure.copy())).group_by("1"))
     sums = {text: float(total or 0) for text, total in rows}

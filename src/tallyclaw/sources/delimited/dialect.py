@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 MAX_ROW_BYTES = 16 * 1024**2
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_SNIFFED = 30_000
+_NO_SEPARATOR = "\x1f"
+_SNIFFED = 12_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:
     separator = options.separator
     if lines and (named := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
         separator, lines[0] = separator or named[1], "\n"
-    sample = "".join(lines[:300])[:_SNIFFED]
+    sample = "".join(lines[:100])[:_SNIFFED]
     sample = sample[: sample.rfind("\n") + 1] if len(sample) == _SNIFFED and "\n" in sample else sample
     sniffed = Sniffer().sniff(sample, delimiters=[separator] if separator else [*SEPARATORS])
     quote = '"' if sniffed is None or sniffed.quotechar != "'" or not _quotes_fields(sample) else "'"
@@ -52,23 +53,21 @@ def _quotes_fields(sample: str) -> bool:
 
 
 def _checked(sniffed: str | None, lines: list[str], quote: str) -> str:
-    """The sniffer looks for evenness, which decimal commas have too. The header has none of those."""
+    """The sniffer looks for evenness, which a single column of `1,5` or of `Smith, Al` has too."""
 
-    def evenness(separator: str) -> tuple[float, bool, bool]:
+    def evidence(separator: str) -> tuple[bool, bool, bool]:
         rows = [cells for _, cells in Records(lines, Dialect(separator, quote, "")) if any(cells)]
         [(width, count)] = Counter(len(row) for row in rows if len(row) > 1).most_common(1) or [(0, 0)]
-        has_header = any(len(row) >= width and not any(kind_of(cell.strip()).is_value for cell in row) for row in rows)
-        cuts_numbers = separator == "," and bool(re.search(r"\d,\d", "".join(lines)))
+        wordy = [row for row in rows if not any(kind_of(cell.strip()).is_value for cell in row)]
+        has_header = any(len(row) >= width for row in wordy)
         is_even = count > len(rows) / 3 or (separator == sniffed and count > 0)
-        return (
-            is_even and (has_header or not cuts_numbers or len(rows[0]) > 1 or width > 2),
-            has_header,
-            separator == sniffed,
-        )
+        if separator == "," and width == 2 and len(rows[0]) == 1:
+            is_names = len(wordy) == len(rows) and not re.search(r",\S", "".join(lines))
+            is_even = is_even and not is_names and (has_header or not re.search(r"\d,\d", "".join(lines)))
+        return is_even, has_header, separator == sniffed
 
-    is_separated, _, _ = evenness(best := max(SEPARATORS, key=evenness))
-    unused = (each for each in [*SEPARATORS, "\x1f"] if not any(each in line for line in lines))
-    return best if is_separated else next(unused, "\x1f")
+    is_separated, _, _ = evidence(best := max(SEPARATORS, key=evidence))
+    return best if is_separated else _NO_SEPARATOR
 
 
 class Records:

@@ -41,7 +41,7 @@ def stream_table(job: Job, text: TextFile, dialect: Dialect, layout: Layout) -> 
         body = _copied(job, text, skipped) if in_place else body
         os.truncate(body.path, body.path.stat().st_size - len("".join(lines[footer[0].number - 1 :]).encode()))
     width = max(len(row.cells) for row in [*layout.header, *head[:20]])
-    sample = [*head, *tail]
+    sample = [*head, *(row for row in tail if all(row.cells != each.cells for each in layout.header))]
     # Each way forgives more than the one before, and is slower.
     ways = [(0, True), (2, True), (MOST_EXTRA_FIELDS, False)][any(len(row.cells) != width for row in sample) :]
     table = job.new_name()
@@ -50,7 +50,13 @@ def stream_table(job: Job, text: TextFile, dialect: Dialect, layout: Layout) -> 
             body = _copied(job, text, skipped)
         try:
             found = _converted(
-                job, table, _source(body, dialect, width, extra, parallel=parallel), layout, sample, width
+                job,
+                table,
+                _source(body, dialect, width, extra, parallel=parallel),
+                layout,
+                sample,
+                width,
+                has_extra=extra > 0,
             )
             break
         except (duckdb.InvalidInputException, duckdb.NotImplementedException) as error:
@@ -106,9 +112,12 @@ def _source(body: _Body, dialect: Dialect, width: int, extra: int, *, parallel: 
     return f"SELECT {cells}, {overflow} AS c{width}, f{width - 1} IS NULL AS short FROM {scan}"
 
 
-def _converted(job: Job, table: str, source: str, layout: Layout, sample: list[Row], width: int) -> Found:
+def _converted(
+    job: Job, table: str, source: str, layout: Layout, sample: list[Row], width: int, *, has_extra: bool
+) -> Found:
     headers = [*layout.names, *[""] * width][:width]
-    names = column_names([*headers, ""])
+    headers += [""] * has_extra
+    names = column_names(headers)
     repeats = [
         " AND ".join(
             f"contains(c{at}, {quote_text(row.cells[at])}) AND trim(c{at}) = {quote_text(row.cells[at])}"
@@ -127,17 +136,17 @@ def _converted(job: Job, table: str, source: str, layout: Layout, sample: list[R
     staged = Staged(
         f"(SELECT *, {flaw} AS flaw FROM ({source}) WHERE {is_filled})",
         names,
-        [*examples, []],
+        [*examples, *[[]] * has_extra],
         layout.grid.separator,
         may_hold_totals=len(ordinary) < len(sample),
         has_flaws=True,
     )
     found = convert(job, staged, table)
     notes = []
-    for name in (name for name, header in zip(names, [*headers, ""], strict=True) if not header):
+    for name in (name for name, header in zip(names, headers, strict=True) if not header):
         [(filled,)] = job.connection.execute(f"SELECT count({quote_name(name)}) FROM {table}").fetchall()
         if not filled:
             job.connection.execute(f"ALTER TABLE {table} DROP COLUMN {quote_name(name)}")
-        elif name == names[-1]:
+        elif has_extra and name == names[-1]:
             notes.append(f"There are more fields than columns in {counted(filled, 'row')}; {quoted(name)} keeps them.")
     return replace(found, notes=(*notes, *found.notes))

@@ -103,7 +103,10 @@ def convert(job: Job, staged: Staged, table: str) -> Found:
 
 
 def _query(staged: Staged, names: Sequence[str], plans: Sequence[Plan]) -> str:
-    """The values, and beside them the cells that break a plan, which most rows have none of."""
+    """The values, and beside them the cells that break a plan, which most rows have none of.
+
+    Those are JSON, because a column of lists is slow to store even when all are NULL.
+    """
     values = [f"{plan.value} AS v{at}" for at, plan in enumerate(plans)]
     breaks = {}
     for at, plan in enumerate(plans):
@@ -113,7 +116,7 @@ def _query(staged: Staged, names: Sequence[str], plans: Sequence[Plan]) -> str:
                 f"({f'v{at}' if plan.fits == plan.value else f'({plan.fits})'} IS NULL AND c{at} IS NOT NULL{known})"
             )
     cells = ", ".join(f"CASE WHEN {breaks[at]} THEN c{at} END" if at in breaks else "NULL" for at in range(len(plans)))
-    misfits = f"CASE WHEN {_any([*breaks.values()])} THEN [{cells}]::VARCHAR[] END"
+    misfits = f"CASE WHEN {_any([*breaks.values()])} THEN to_json([{cells}])::VARCHAR END"
     named = ", ".join(f"v{at} AS {quote_name(name)}" for at, name in enumerate(names))
     beside = f"{misfits} AS {_MISFITS}, {'flaw' if staged.has_flaws else 'NULL'} AS {_FLAW}"
     return f"SELECT {named}, {beside} FROM (SELECT *, {', '.join(values)} FROM {staged.source})"
@@ -143,7 +146,7 @@ def _totals(job: Job, table: str, names: Sequence[str], plans: Sequence[Plan], *
     texts = [quote_name(name) for name, plan in zip(names, plans, strict=True) if plan.type == "VARCHAR"]
     # "Total" may stand in a column of dates or numbers, where it is a misfit.
     others = [
-        f"coalesce({_MISFITS}[{at + 1}], {'NULL' if name in figures else quote_name(name)}::VARCHAR)"
+        f"coalesce({_MISFITS} ->> {at}, {'NULL' if name in figures else quote_name(name)}::VARCHAR)"
         for at, (name, plan) in enumerate(zip(names, plans, strict=True))
         if plan.type != "VARCHAR" and at < LABEL_COLUMNS and (search or name not in figures)
     ]
@@ -154,8 +157,8 @@ def _misfits(job: Job, table: str) -> dict[int, list[str]]:
     """A few cells of each shape, with the extremes, which tell a day from a month."""
     found = job.connection.execute(f"""
         SELECT position, [min(cell), max(cell), arg_max(cell, substr(cell, 4))]
-        FROM (SELECT unnest({_MISFITS}) AS cell, generate_subscripts({_MISFITS}, 1) - 1 AS position
-              FROM {table} WHERE {_MISFITS} IS NOT NULL)
+        FROM (SELECT unnest(cells) AS cell, generate_subscripts(cells, 1) - 1 AS position
+              FROM (SELECT {_MISFITS}::JSON::VARCHAR[] AS cells FROM {table} WHERE {_MISFITS} IS NOT NULL))
         WHERE cell IS NOT NULL GROUP BY position, regexp_replace(left(cell, 40), '[1-9]', '1', 'g')
         QUALIFY row_number() OVER (PARTITION BY position ORDER BY count(*) DESC, min(cell)) <= {EXAMPLES}
         ORDER BY ALL

@@ -40,7 +40,7 @@ def _anchor(rows: Sequence[Row], profile: Profile) -> tuple[int, int | None]:
         return min(anchor + 2, len(rows) - 1), anchor
     data = [at for at, row in enumerate(rows) if profile.is_data(row)]
     # "Account, 12345" above the header looks like data too, but is narrower.
-    full = (at for at in data if not _is_fact(rows[at]) and rows[at].filled > min(2, profile.typical - 2))
+    full = (at for at in data if not _is_fact(rows[at]) and rows[at].filled > min(2, profile.typical - 1))
     zone = next(full, data[0] if data else len(rows))
     heads = [
         at

@@ -56,7 +56,10 @@ def store_layout(job: Job, layout: Layout) -> Found:
         headers.append("section")
         columns.append([heading := layout.sections.get(row.number, heading) for row in layout.body])
     decimals = {at: mark for at, column in enumerate(columns) if (mark := _agree_on_decimals(columns, at))}
-    arrays = {f"c{at}": pyarrow.array([cell or None for cell in each], "string") for at, each in enumerate(columns)}
+    arrays = {
+        f"c{at}": pyarrow.array([unicodedata.normalize("NFC", cell) or None for cell in each], "string")
+        for at, each in enumerate(columns)
+    }
     job.connection.register("staged", pyarrow.table(arrays))
     ordinary = [at for at, row in enumerate(layout.body) if not is_named_a_total(row)]
     has_totals = len(ordinary) < len(layout.body)

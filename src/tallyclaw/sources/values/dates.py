@@ -66,7 +66,7 @@ def spelled_moment(text: str) -> Moment | None:
             return None
     clock = match["join"] + _clock_format(match) + _zone_format(match["zone"] or "") if match["join"] else ""
     readings = {
-        order: (template.format(*codes) + clock, day)
+        order: (template.format(*codes).lstrip() + clock, day)
         for order, roles in _roles(template, numbers, has_month=bool(month)).items()
         if (day := _day(dict(zip(roles, numbers, strict=True)), month))
         if (codes := [f"%{'Y' if len(number) == 4 else role}" for role, number in zip(roles, numbers, strict=True)])
@@ -126,11 +126,16 @@ def moment_sql(cell: str, moments: Sequence[Moment], order: DateOrder) -> str:
         cell = f"replace({cell}, {quote_text(word)}, {quote_text(words[word])})"
     # %Y would take 25 for the year 25, so formats with %y go first, and such a year is no fit.
     formats = {reading[0] for moment in moments if (reading := moment.reading(order))}
-    ordered = ", ".join(map(quote_text, sorted(formats, key=lambda each: ("%y" not in each, each))))
-    parsed = f"try_strptime({cell}, {ordered if len(formats) == 1 else f'[{ordered}]'})"
+    kind, ordered = moment_type(moments), sorted(formats, key=lambda each: ("%y" not in each, each))
+    parsed = parsed_sql(cell, ordered, kind)
     if formats <= {"%Y-%m-%d", "%Y-%m-%d %H:%M:%S"} and not words:
-        return f"CASE WHEN {cell} LIKE '____-%' THEN {parsed}::{moment_type(moments)} END"
-    return f"nullif(greatest({parsed}::{moment_type(moments)}, '0100-01-01'), '0100-01-01')"
+        return f"CASE WHEN {cell} LIKE '____-%' THEN {parsed} END"
+    return f"nullif(greatest({parsed}, '0100-01-01'), '0100-01-01')"
+
+
+def parsed_sql(cell: str, formats: Sequence[str], kind: str) -> str:
+    """One call for each format: given a list, DuckDB carries one row's zone over to the next row."""
+    return f"coalesce({', '.join(f'try_strptime({cell}, {quote_text(each)})::{kind}' for each in formats)})"
 
 
 def time_format(text: str) -> str | None:

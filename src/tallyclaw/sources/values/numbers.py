@@ -125,7 +125,8 @@ def number_sql(cell: str, numbers: Sequence[Number], mark: DecimalMark, kind: st
     surroundings = Counter(
         ("" if each.before == "-" and not each.after else each.before, each.after) for each in numbers
     )
-    branches = []
+    is_plain = mark == "point" and not grouping and ("", "") in surroundings
+    branches = [f"WHEN {_is_plain(cell, kind)} THEN TRY_CAST({cell} AS {kind})"] * is_plain
     for (before, after), _ in surroundings.most_common(MOST_SURROUNDINGS):
         pattern = f"{_literal(before)}{digits}{_literal(after)}" if before or after else f"-?{digits}"
         bare = f"{cell}[{len(before) + 1}:{-len(after) - 1}]" if before or after else cell
@@ -139,6 +140,14 @@ def number_sql(cell: str, numbers: Sequence[Number], mark: DecimalMark, kind: st
             f"WHEN regexp_full_match({cell}, {quote_text(pattern)}) THEN {'-' * is_negative(before, after)}{value}"
         )
     return f"CASE {' '.join(branches)} END"
+
+
+def _is_plain(cell: str, kind: str) -> str:
+    """Lets most cells skip the pattern, which takes several times as long. A cast alone would round, and take 007."""
+    if kind == "DOUBLE":
+        return f"{cell} BETWEEN '1' AND ':' OR prefix({cell}, '0.') OR {cell} BETWEEN '-0' AND '-:'"
+    is_short = f" AND strlen({cell}) <= {LONGEST_COUNT}" * (kind == "BIGINT")
+    return f"prefix(TRY_CAST({cell} AS {kind})::VARCHAR, {cell}){is_short}"
 
 
 def _digits_pattern(mark: DecimalMark, grouping: str, kind: str) -> str:

@@ -4,13 +4,14 @@ A plan rests on examples. The cells that do not fit it come back as more example
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tallyclaw.quoting import quote_text
 from tallyclaw.sources.options import DateOrder, DecimalMark, Doubt
-from tallyclaw.sources.values.dates import Moment, spelled_moment, time_format
+from tallyclaw.sources.values.dates import Moment, parsed_sql, spelled_moment, time_format
 from tallyclaw.sources.values.kinds import NARROW_DIGITS, NARROWED, WIDE_DIGITS, is_placeholder
 from tallyclaw.sources.values.numbers import Number, spelled_number
 
@@ -99,12 +100,12 @@ class Examples:
 
     def as_text(self, *remarks: str) -> Plan:
         cell = self.cell
+        value = f"nullif(trim({cell}, {quote_text(WHITESPACE)}), '')"
         # Trimming is slow, and few cells need it.
-        is_padded = f"{cell} < '!' OR {cell} LIKE '% ' OR suffix({cell}, chr(160)) OR prefix({cell}, chr(160))"
-        if any(each[-1:] in "\t\r\n\u3000" for each in self.raw):
-            is_padded = "true"
-        trimmed = f"CASE WHEN {is_padded} THEN nullif(trim({cell}, {quote_text(WHITESPACE)}), '') ELSE {cell} END"
-        return Plan("VARCHAR", f"nfc_normalize({trimmed})", remarks=remarks)
+        if all(each.strip(" ") == each.strip(WHITESPACE) for each in self.raw):
+            value = f"CASE WHEN {cell} < '!' OR suffix({cell}, ' ') THEN {value} ELSE {cell} END"
+        is_composed = all(unicodedata.is_normalized("NFC", each) for each in self.raw)
+        return Plan("VARCHAR", value if is_composed else f"nfc_normalize({value})", remarks=remarks)
 
     def in_doubt(self, doubt: Doubt, one_way: str, other_way: str) -> Plan:
         """Any cell that reads in only one of the ways settles the doubt, so it must come back as an example."""
@@ -121,8 +122,7 @@ def plan_of_times(column: Examples) -> Plan | None:
     formats = [time_format(text) for text in column.texts]
     if not all(formats):
         return None
-    listed = ", ".join(sorted({quote_text(each) for each in formats if each}))
-    return column.typed("TIME", f"try_strptime({column.tidied}, [{listed}])::TIME")
+    return column.typed("TIME", parsed_sql(column.tidied, sorted({*filter(None, formats)}), "TIME"))
 
 
 def plan_of_truths(column: Examples) -> Plan | None:

@@ -48,12 +48,9 @@ def on(*kinds):
 @on("postgres", "mariadb", "spark")
 def test_one_question_gives_the_same_checked_figure_as_from_a_file(kind, start, wire, ask, rides, tmp_path):
     found = []
+    answer = say("Manhattan has a fare of 1,168.25, Queens of 54.51.")
     for source in (rides, start(kind)):
-        wire.script(
-            query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 2 DESC"),
-            say("Manhattan has a fare of 1,168.25, Queens of 54.51."),
-        )
-        wire.script(say("Manhattan has a fare of 1,168.25, Queens of 54.51."))
+        wire.script(query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 2 DESC"), answer, answer)
         outcome = ask("Fares by borough?", source)
         found.append(([figure.status for figure in outcome.figures], outcome.results[-1].rows()))
     assert found[0] == found[1]

@@ -17,7 +17,6 @@ from tallyclaw.guided.reading import CannotAnswer
 from tallyclaw.guided.sentences import wordings
 from tallyclaw.models.messages import Reply, ToolCall, ToolReply
 from tallyclaw.models.protocol import Model
-from tallyclaw.query.doubts import message_of
 from tallyclaw.settings import Privacy
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice, Progress
@@ -49,8 +48,10 @@ def declined(reason: str, turn: Turn) -> Reply:
     tables = turn.evidence.catalog.tables
     names = [column.name for column in tables[0].columns] if len(tables) == 1 else [table.name for table in tables]
     offer = f" The {'columns' if len(tables) == 1 else 'tables'} are {', '.join(f'`{name}`' for name in names[:40])}"
-    if doubts := [message_of(table, doubt) for table in tables for doubt in table.doubts]:
-        return Reply(text=f"I cannot answer that until this is settled. {' '.join(doubts[:3])}")
+    if doubt := next((doubt for table in tables for doubt in table.doubts), None):
+        choices = " or ".join(f"--{doubt.option} {value}" for value, _ in doubt.choices)
+        # Without its example, which is no figure of a result.
+        return Reply(text=f"I cannot answer that yet: {doubt.question.rpartition(' (')[0]}. Choose {choices}.")
     return Reply(text=f"I cannot answer that. {reason}" + f"{offer}{', and more' * (len(names) > 40)}." * bool(tables))
 
 

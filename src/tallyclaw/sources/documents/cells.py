@@ -193,7 +193,7 @@ def _unwrapped(lines: Sequence[Cells], boxes: Sequence[Line]) -> list[Cells]:
     """With no rules to go by, a line belongs to the row above if it reads as going on from it."""
     rows: list[list[Cells]] = []
     for at, line in enumerate(lines):
-        gap = (boxes[at].top - boxes[at - 1].bottom) / boxes[at].height
+        gap = (boxes[at].top - boxes[at - 1].bottom) / max(boxes[at].height, 1)
         if rows and gap < 0.6 and _goes_on(_merged(rows[-1]), line, overlaps=gap < -0.25):
             rows[-1].append(line)
         else:

@@ -58,7 +58,7 @@ class PagedTable:
         return (
             bool(ending := _ending(text))
             and endings[ending] <= endings.total() / 5
-            and max(endings.values()) >= 0.75 * endings.total()
+            and max(endings.values(), default=0) >= 0.75 * endings.total()
         )
 
     @cached_property

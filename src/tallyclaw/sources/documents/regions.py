@@ -79,6 +79,8 @@ def _is_chart(box: Box, page: Page, lines: Sequence[Line]) -> bool:
 def _without_captions(lines: list[Line]) -> list[Line]:
     """Some tables have their title and their notes inside the frame."""
     wide = [at for at, line in enumerate(lines) if len(line.phrases) > 1]
+    if not wide:
+        return []
     start = 0
     if CAPTION.match(lines[0].text):
         start = next(
@@ -116,7 +118,7 @@ def _is_row(line: Line) -> bool:
         return False
     is_list_item = len(others) == 1 and others[0].is_prose and len(first.text) < 5
     # A justified line has gaps too, but all are narrow.
-    gaps = [(b.left - a.right) / line.height for a, b in zip(line.phrases, others, strict=False)]
+    gaps = [(b.left - a.right) / max(line.height, 1) for a, b in zip(line.phrases, others, strict=False)]
     return not is_list_item and (max(gaps) > 1.3 or sum(each.is_value for each in others) > len(others) / 2)
 
 

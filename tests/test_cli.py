@@ -139,3 +139,8 @@ def test_help_loads_nothing_heavy(cli):
     }
     assert "typer" in loaded
     assert loaded.isdisjoint({"duckdb", "pydantic", "rich", "sqlglot", "pyarrow", "asyncio"})
+
+
+def test_the_ready_help_is_what_typer_would_print(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert cli("--help").stdout == cli("--help", "ask").stdout

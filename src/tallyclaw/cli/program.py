@@ -11,7 +11,7 @@ from tallyclaw.cli import agent_commands, catalog_commands, home_commands, table
 from tallyclaw.errors import TallyclawError
 from tallyclaw.quoting import inert
 
-# Typer's own help format, because loading Rich for it would double the time that `--help` takes.
+# Typer's own help format, because loading Rich for it would double the time that help takes.
 program = typer.Typer(name="tallyclaw", rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 for commands in (agent_commands, table_commands, catalog_commands, home_commands):
     program.add_typer(commands.commands)

@@ -78,7 +78,8 @@ def aliases(tables: Sequence[Table]) -> dict[str, Table]:
     short = {table.label: table for table in every if table.label and labels[table.label] == 1}
     on_servers = {f"{table.live.schema}.{table.live.table}".lower(): table for table in every if table.live}
     as_there = {table.live.table.lower(): table for table in every if table.live and labels[table.label] == 1}
-    return as_there | on_servers | short | {table.name: table for table in every}
+    of_files = {table.alias: table for table in tables if table.alias}
+    return of_files | as_there | on_servers | short | {table.name: table for table in every}
 
 
 def _imported(
@@ -116,6 +117,9 @@ def _tables_of(file: _File, names: _Names) -> list[Table]:
     given, stem = file.source.name, _stem(file.path)
     base = stem if given is None else given if file.is_alone else f"{given}_{stem}"
     count = sum(not imported.found.is_text for imported in file.dataset.tables)
+    wide = [
+        each for each in file.dataset.tables if len(each.columns) > 1 and each.row_count > 1 and not each.found.is_text
+    ]
     tables = []
     for imported in file.dataset.tables:
         found = imported.found
@@ -127,6 +131,7 @@ def _tables_of(file: _File, names: _Names) -> list[Table]:
             Table(
                 name=name,
                 label=label,
+                alias=base if wide == [imported] else "",
                 columns=tuple(Column(*column) for column in imported.columns),
                 row_count=imported.row_count,
                 origin=str(file.path),

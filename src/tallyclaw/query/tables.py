@@ -74,6 +74,8 @@ class Table:
     """For a stack, the query that unites its parts."""
     label: str = ""
     """Its own name inside a workbook or a database."""
+    alias: str = ""
+    """Its file's name, where all the file's other tables are only notes."""
     title: str = ""
     """As its user knows it: the name of its file or its sheet."""
     notes: tuple[str, ...] = ()

@@ -125,6 +125,8 @@ class Importer:
                 reporting(connection, path, self._listener),
             ):
                 connection.execute(f"SET memory_limit = '{self._settings.memory}B'")
+                # It takes minutes over thousands of columns, and finds nothing in our SQL.
+                connection.execute("SET disabled_optimizers = 'common_subexpressions'")
                 job = Job(path, options, connection, scratch)
                 found = list(reader(job))
                 tables = [_measured(connection, replace(each, notes=(*job.notes, *each.notes))) for each in found]

@@ -56,14 +56,14 @@ def _grid(sheet: "CalamineSheet", facts: SheetFacts) -> Grid:
 
 
 def _as_text(value: Any) -> str:
+    if type(value) is str:
+        return value
+    if type(value) is float:
+        # Fifteen digits are all that a sheet shows; the rest is noise from its sums.
+        return StoredNumber(int(value) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}")
     match value:
-        case str():
-            return value
         case bool():
             return str(value).lower()
-        case int() | float():
-            # Fifteen digits are all that a sheet shows; the rest is noise from its sums.
-            return StoredNumber(int(value) if abs(value) < 1e18 and value == int(value) else f"{value:.15g}")
         case datetime():
             return value.date().isoformat() if value.time() == time.min else str(value)
         case timedelta():

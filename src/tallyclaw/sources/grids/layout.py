@@ -197,6 +197,8 @@ def _fill_outline(table: Layout) -> None:
     if len(body) < 4 or body[0].filled < 3 or any(merge.top >= body[0].number for merge in table.grid.merges):
         return
     outer, inner = body[0].columns[:2]
+    if all(row.at(outer) for row in body[:200]):
+        return
     rows = [row for row in body if not names_a_total(row.at(outer))]
     labels, inner_labels = [row.at(outer) for row in rows if row.at(outer)], [row.at(inner) for row in rows]
     is_outline = 2 <= len({*labels}) == len(labels) <= len(rows) / 2 and len({*inner_labels}) < 0.75 * len(rows)

@@ -61,8 +61,8 @@ def store_layout(job: Job, layout: Layout) -> Found:
         for at, each in enumerate(columns)
     }
     job.connection.register("staged", pyarrow.table(arrays))
-    ordinary = [at for at, row in enumerate(layout.body) if not is_named_a_total(row)]
-    has_totals = len(ordinary) < len(layout.body)
+    has_totals = any(map(_is_label_of_a_total, {cell for column in cells[: LABEL_COLUMNS + 2] for cell in column}))
+    ordinary = [at for at, row in enumerate(layout.body) if not is_named_a_total(row)] if has_totals else []
     examples = [examples_of([column[at] for at in ordinary] if has_totals else column) for column in columns]
     staged = Staged("staged", column_names(headers), examples, layout.grid.separator, decimals, has_totals)
     found = convert(job, staged, job.new_name())
@@ -75,7 +75,11 @@ def column_names(headers: Sequence[str]) -> list[str]:
 
 
 def is_named_a_total(row: Row) -> bool:
-    return any(not cell[0].isdigit() and names_a_total(cell) for cell in row.cells[: LABEL_COLUMNS + 2] if cell)
+    return any(map(_is_label_of_a_total, row.cells[: LABEL_COLUMNS + 2]))
+
+
+def _is_label_of_a_total(cell: str) -> bool:
+    return not (cell[:1].isdigit() and cell[-1].isdigit()) and names_a_total(cell)
 
 
 def layout_notes(layout: Layout) -> list[str]:
@@ -141,7 +145,7 @@ def _fill_merged_labels(layout: Layout) -> None:
 def _agree_on_decimals(columns: list[Sequence[str]], at: int) -> DecimalMark | None:
     """Where numbers typed as text have a decimal comma, the stored numbers beside them are given one too."""
     column = columns[at]
-    if not any(type(cell) is StoredNumber for cell in column):
+    if not any(type(cell) is StoredNumber and "." in cell for cell in column):
         return None
     typed = [spelled_number(cell) for cell in {*column} if type(cell) is str and kind_of(cell).is_value]
     if not any(number and "point" not in number.readings for number in typed):

@@ -1,7 +1,6 @@
 """A plan for each column of a table, where what one column proves settles the others."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from tallyclaw.sources.options import ReadOptions
@@ -17,15 +16,16 @@ def plan_columns(columns: Sequence[Examples], options: ReadOptions, separator: s
     given = Habits(options.decimal, options.dates)
     types = {name.lower(): kind for name, kind in options.types}
 
-    def planned(habits: Habits) -> list[Plan]:
-        return [_plan(column, habits, types.get(column.name.lower()), separator) for column in columns]
+    def planned(column: Examples, habits: Habits) -> Plan:
+        return _plan(column, habits, types.get(column.name.lower()), separator)
 
-    plans = planned(given)
+    plans = [planned(column, given) for column in columns]
     shown = habits_in(plan.shows for plan in plans)
     known = Habits(given.decimal or shown.decimal, given.dates or shown.dates)
-    if known == given:
-        return plans
-    return [replace(second, shows=first.shows) for first, second in zip(plans, planned(known), strict=True)]
+    return [
+        plan if known == given or plan.shows != Habits() else planned(column, known)
+        for column, plan in zip(columns, plans, strict=True)
+    ]
 
 
 def habits_in(shown: Iterable[Habits]) -> Habits:

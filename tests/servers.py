@@ -17,7 +17,7 @@ _ESCAPED = "s3cret%2Fp%40ss"
 def _program(name, *folders):
     found = shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]]))
     if found is None:
-        raise RuntimeError(f"{name} is not installed. CONTRIBUTING.md says what the server tests need.")
+        raise RuntimeError(f"{name} is not installed. .ci/servers installs it.")
     return found
 
 
@@ -84,8 +84,8 @@ def mariadb():
 
 @contextmanager
 def spark():
-    """The server is the `pyspark` package, in an environment of its own whose `bin` folder SPARK_BIN names."""
-    programs = os.environ.get("SPARK_BIN", "")
+    """The server is the `pyspark` package, which cannot share an environment with the client."""
+    programs = os.environ.get("SPARK_BIN") or Path(__file__).parents[1] / ".venv-spark/bin"
     with _place() as (folder, port, _):
         settings = {
             "spark.connect.grpc.binding.address": "127.0.0.1",

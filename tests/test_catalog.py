@@ -80,8 +80,7 @@ def test_an_answer_by_a_definition_is_checked_and_cites_it(wire, cli, write):
 )
 def test_a_definition_that_cannot_be_used_is_named(content, sql, write):
     write("metrics.yaml", content)
-    with pytest.raises(SettingsError, match=r"metrics\.yaml cannot be used"):
-        sql("FROM sales", write("sales.csv", SALES))
+    assert "metrics.yaml cannot be used" in sql("FROM sales", write("sales.csv", SALES)).warnings[0]
 
 
 def test_of_hundreds_of_tables_and_columns_the_relevant_ones_reach_the_prompt(wire, ask, tmp_path):

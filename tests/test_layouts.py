@@ -63,6 +63,21 @@ def test_ragged_rows_lose_nothing_and_are_named(csv):
     assert "too few fields" in table.notes
 
 
+def test_an_open_quote_swallows_no_row(csv):
+    content = f'{HEADER}{BODY * 30}"Rome,1,2\n{BODY * 30}"Bern",1,2\n{BODY * 30}'
+    try:
+        [table] = csv(content)
+    except SourceError as error:
+        assert "a quote near line 92 does not pair up" in str(error)
+    else:
+        assert (len(table.rows), "A quote on line 92" in table.notes) == (272, True)
+
+
+def test_quoted_line_breaks_and_inch_marks(csv):
+    [table] = csv(f'{HEADER}{BODY * 30}"Old\nTown, ""A""",1,2\n5" pipe,1,2\nshort,1\n{BODY * 30}')
+    assert [row[0] for row in table.rows[90:93]] == ['Old\nTown, "A"', '5" pipe', "short"]
+
+
 def test_a_late_cell_decides_its_column(csv):
     [table] = csv("a,b,c,d\n" + "1,1,1,03/04/2025\n" * 200 + "n/a,2.125,007,25/04/2025\n" + "1,1,1,03/04/2025\n" * 200)
     assert table.rows[0] == [1, 1, "1", "2025-04-03"]

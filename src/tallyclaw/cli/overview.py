@@ -1,4 +1,30 @@
 """What `tallyclaw --help` prints, kept ready because importing Typer is slow. A test compares it with Typer's."""
 
 OVERVIEW = """\
+Usage: tallyclaw [OPTIONS] COMMAND [ARGS]...
+
+  Ask questions of your files, and get answers whose figures are checked.
+
+Options:
+  --version             Show the version.
+  --install-completion  Install completion for the current shell.
+  --show-completion     Show completion for the current shell, to copy it or
+                        customize the installation.
+  --help                Show this message and exit.
+
+Commands:
+  ask        Answer a question about some files.
+  chat       Ask one question after another.
+  demo       Watch the model answer questions about small sample tables.
+  eval       Score the model on questions with known answers.
+  sql        Run a query over some files or a database.
+  read       Show how a file is read: its tables, columns and first rows.
+  profile    Show what each column holds, and what looks wrong.
+  diff       Show the rows that were added, are gone or have changed.
+  search     Find passages in documents, with their pages.
+  catalog    List the named datasets, or change them.
+  sent       Show exactly what a run sent off this machine.
+  approvals  List what waits for you, or settle it.
+  doctor     Check that everything works, the model included.
+  unload     Free the memory that the embedded model holds between commands.
 """

@@ -83,13 +83,16 @@ class Definitions:
         return f"weeks start on {calendar.day_name[self.week_start]}"
 
 
-def load_definitions(folders: Iterable[Path]) -> Definitions:
-    """A later folder's file overrides an earlier one's, entry by entry."""
-    definitions = Definitions()
+def load_definitions(folders: Iterable[Path]) -> tuple[Definitions, list[str]]:
+    """A later folder's file overrides an earlier one's. A bad one only warns, since it may be another tool's."""
+    definitions, warnings = Definitions(), []
     for path in dict.fromkeys(folder / METRICS_FILE for folder in folders):
         if path.is_file():
-            definitions = _overridden(definitions, path)
-    return definitions
+            try:
+                definitions = _overridden(definitions, path)
+            except SettingsError as error:
+                warnings.append(str(error))
+    return definitions, warnings
 
 
 def _overridden(definitions: Definitions, path: Path) -> Definitions:

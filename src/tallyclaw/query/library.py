@@ -49,14 +49,14 @@ class Library:
         return [Source.restored(dataset.source) for dataset in self._records.named_datasets.all()]
 
     def catalog(self, sources: Sequence[Source], listener: Emit | None = None) -> Catalog:
-        definitions = load_definitions([self._settings.home, *_folders_of(sources)])
+        definitions, faults = load_definitions([self._settings.home, *_folders_of(sources)])
         tables, warnings = load_tables(
             sources,
             Importer(self._records.datasets, self._settings.imports, listener),
             lambda source: self._servers.tables(source, definitions.time_zone),
             self._described,
         )
-        return Catalog(tables, self._pool, definitions, warnings)
+        return Catalog(tables, self._pool, definitions, [*faults, *warnings])
 
     def remember(self, table: Table, doubt: Doubt, choice: str) -> None:
         """It then holds for every file with the table's columns."""

@@ -1,6 +1,7 @@
 """The body of a large file goes from DuckDB's CSV reader to its table, and no row of it passes through Python."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from io import TextIOWrapper
 from pathlib import Path
@@ -10,7 +11,6 @@ import duckdb
 from tallyclaw.quoting import quote_name, quote_text
 from tallyclaw.sources.decoding import TextFile
 from tallyclaw.sources.delimited.dialect import MAX_ROW_BYTES, Dialect, Records
-from tallyclaw.sources.duck import first_line
 from tallyclaw.sources.grids.conversion import REPEATED_HEADER, SHORT_ROW, Staged, convert, examples_of
 from tallyclaw.sources.grids.grid import Profile, Row, rows_from
 from tallyclaw.sources.grids.layout import Layout, end_of_body
@@ -65,10 +65,20 @@ def stream_table(job: Job, text: TextFile, dialect: Dialect, layout: Layout) -> 
                     "some of it is not UTF-8, as the rest is. --encoding names another encoding"
                 ) from error
             if not parallel:
-                raise Unreadable(f"it is not well-formed CSV ({first_line(error)})") from error
+                raise Unreadable(_fault_in(str(error), skipped)) from error
     notes = layout_notes(replace(layout, repeats=[], below=[]))
     notes += [f"Skipped below the table: {listed((quoted(row.text, 80) for row in footer), 3)}."] * bool(footer)
     return replace(found, notes=(*notes, *found.notes))
+
+
+def _fault_in(error: str, skipped: int) -> str:
+    """DuckDB could be told to go on, but would then let an open quote swallow the rows after it."""
+    place = f"near line {int(line[1]) + skipped:,}" if (line := re.search(r"Line: (\d+)", error)) else "somewhere"
+    if "Expected Number of Columns" in error:
+        return f"a row {place} has over {MOST_EXTRA_FIELDS} fields more than the header"
+    if "Maximum line size" in error:
+        return f"a row {place} is longer than the limit of 16 MB, or has a quote that is left open"
+    return f'a quote {place} does not pair up. If no field is quoted, give --quote ""'
 
 
 def _copied(job: Job, text: TextFile, skipped: int) -> _Body:
@@ -96,7 +106,7 @@ def _source(body: _Body, dialect: Dialect, width: int, extra: int, *, parallel: 
         columns = {{{", ".join(f"f{at}: 'VARCHAR'" for at in range(width + extra))}}},
         delim = {quote_text(dialect.separator)}, quote = {quote_text(dialect.quote)},
         escape = {quote_text(dialect.escape or dialect.quote)}, compression = 'none', hive_partitioning = false,
-        max_line_size = {2 * 1024**2 if parallel else MAX_ROW_BYTES}, parallel = {parallel}, strict_mode = {parallel},
+        max_line_size = {2 * 1024**2 if parallel else MAX_ROW_BYTES}, parallel = {parallel},
         null_padding = {extra > 0}, nullstr = {"chr(26) || chr(26)" if extra else "''"})"""
     if not extra:
         cells = ", ".join(f"f{at} AS c{at}" for at in range(width))
@@ -106,9 +116,7 @@ def _source(body: _Body, dialect: Dialect, width: int, extra: int, *, parallel: 
     extras = (
         f"nullif(rtrim(concat_ws({separator}, {', '.join(f'f{width + at}' for at in range(extra))}), {separator}), '')"
     )
-    # A lenient reader would drop the fields past its last column.
-    too_many = f"WHEN f{width + extra - 1} <> '' THEN error('a row has {extra} fields too many')" * (not parallel)
-    overflow = f"CASE WHEN f{width} IS NULL THEN NULL {too_many} ELSE {extras} END"
+    overflow = f"CASE WHEN f{width} IS NULL THEN NULL ELSE {extras} END"
     return f"SELECT {cells}, {overflow} AS c{width}, f{width - 1} IS NULL AS short FROM {scan}"
 
 

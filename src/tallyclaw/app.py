@@ -13,7 +13,6 @@ from tallyclaw.agent.tools import Toolset
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
-from tallyclaw.guided.model import GuidedModel
 from tallyclaw.models.budget import Budget
 from tallyclaw.models.choice import choose_models
 from tallyclaw.models.events import ModelChosen, TokensUsed
@@ -143,6 +142,9 @@ class App:
 
     @asynccontextmanager
     async def _context(self, run: Run, log: RunLog, catalog: Catalog) -> AsyncIterator[RunContext]:
+        # Here, because the commands that use no model would start a fifth slower for it.
+        from tallyclaw.guided.model import GuidedModel
+
         began_with = Privacy(run.configuration["privacy"])
         stricter = began_with if self.settings.privacy.covers(began_with) else self.settings.privacy
         settings = self.settings.model_copy(update={"privacy": stricter})

@@ -30,20 +30,28 @@ class Dialect:
 
 def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:
     """Blanks out the `sep=;` line by which a file may name its separator."""
-    from clevercsv import Sniffer
-
     separator = options.separator
     if lines and (named := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
         separator, lines[0] = separator or named[1], "\n"
     sample = "".join(lines[:100])[:_SNIFFED]
     sample = sample[: sample.rfind("\n") + 1] if len(sample) == _SNIFFED and "\n" in sample else sample
-    sniffed = Sniffer().sniff(sample, delimiters=[separator] if separator else [*SEPARATORS])
-    quote = '"' if sniffed is None or sniffed.quotechar != "'" or not _quotes_fields(sample) else "'"
-    quote = quote if options.quote is None else options.quote
-    escape = "\\" if sniffed and sniffed.escapechar == "\\" and f"\\{quote}" in sample else ""
-    if separator is None:
-        separator = _checked(sniffed.delimiter if sniffed else None, sample.splitlines(keepends=True), quote)
-    return Dialect(separator, quote, escape)
+    sniffed = _sniffed(sample, [separator] if separator else [each for each in SEPARATORS if each in sample])
+    quote = sniffed.quote if options.quote is None else options.quote
+    separator = separator or _checked(sniffed.separator, sample.splitlines(keepends=True), quote)
+    return Dialect(separator, quote, sniffed.escape if f"\\{quote}" in sample else "")
+
+
+def _sniffed(sample: str, separators: list[str]) -> Dialect:
+    usual = Dialect(separators[0] if separators else ",", '"', "")
+    # Loading the sniffer takes longer than reading most files, and mostly there is nothing to choose between.
+    if len(separators) < 2 and '\\"' not in sample and not _quotes_fields(sample):
+        return usual
+    from clevercsv import Sniffer
+
+    if (found := Sniffer().sniff(sample, delimiters=separators or [","])) is None:
+        return usual
+    quote = "'" if found.quotechar == "'" and _quotes_fields(sample) else '"'
+    return Dialect(found.delimiter or "", quote, "\\" * (found.escapechar == "\\"))
 
 
 def _quotes_fields(sample: str) -> bool:
@@ -52,7 +60,7 @@ def _quotes_fields(sample: str) -> bool:
     return len(re.findall(r"(?m)(?:^|[,;\t|]) ?'[^\n]*?'(?=$|[,;\t|])", sample)) >= 0.95 * starts > 0
 
 
-def _checked(sniffed: str | None, lines: list[str], quote: str) -> str:
+def _checked(sniffed: str, lines: list[str], quote: str) -> str:
     """The sniffer looks for evenness, which a single column of `1,5` or of `Smith, Al` has too."""
 
     def evidence(separator: str) -> tuple[bool, bool, bool]:

@@ -73,7 +73,8 @@ def convert(job: Job, staged: Staged, table: str) -> Found:
     forced = {name.lower() for name, _ in job.options.types}
     plans = plan_columns(columns, job.options, staged.separator)
     for passes in range(1, MOST_PASSES + 2):
-        job.connection.execute(f"CREATE OR REPLACE TABLE {table} AS {_query(staged, names, plans)}")
+        job.connection.execute(f"CREATE OR REPLACE TABLE {table} ({_definitions(names, plans, columns)})")
+        job.connection.execute(f"INSERT INTO {table} {_query(staged, plans)}")
         notes = _flaws(job, table) if staged.has_flaws else []
         notes += [] if job.options.keep_totals else _totals(job, table, names, plans, search=staged.may_hold_totals)
         misfits = _misfits(job, table)
@@ -102,7 +103,16 @@ def convert(job: Job, staged: Staged, table: str) -> Found:
     )
 
 
-def _query(staged: Staged, names: Sequence[str], plans: Sequence[Plan]) -> str:
+def _definitions(names: Sequence[str], plans: Sequence[Plan], columns: Sequence[Examples]) -> str:
+    """Floats, and text that rarely repeats, take long to compress and shrink little."""
+    definitions = []
+    for name, plan, column in zip(names, plans, columns, strict=True):
+        is_varied = plan.type in ("VARCHAR", "DOUBLE") and len(column.raw) > EXAMPLES / 2
+        definitions.append(f"{quote_name(name)} {plan.type}{' USING COMPRESSION uncompressed' * is_varied}")
+    return ", ".join([*definitions, f"{_MISFITS} VARCHAR", f"{_FLAW} TINYINT"])
+
+
+def _query(staged: Staged, plans: Sequence[Plan]) -> str:
     """The values, and beside them the cells that break a plan, which most rows have none of.
 
     Those are JSON, because a column of lists is slow to store even when all are NULL.
@@ -117,8 +127,8 @@ def _query(staged: Staged, names: Sequence[str], plans: Sequence[Plan]) -> str:
             )
     cells = ", ".join(f"CASE WHEN {breaks[at]} THEN c{at} END" if at in breaks else "NULL" for at in range(len(plans)))
     misfits = f"CASE WHEN {_any([*breaks.values()])} THEN to_json([{cells}])::VARCHAR END"
-    named = ", ".join(f"v{at} AS {quote_name(name)}" for at, name in enumerate(names))
-    beside = f"{misfits} AS {_MISFITS}, {'flaw' if staged.has_flaws else 'NULL'} AS {_FLAW}"
+    named = ", ".join(f"v{at}" for at in range(len(plans)))
+    beside = f"{misfits}, {'flaw' if staged.has_flaws else 'NULL'}"
     return f"SELECT {named}, {beside} FROM (SELECT *, {', '.join(values)} FROM {staged.source})"
 
 

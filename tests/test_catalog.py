@@ -11,7 +11,7 @@ from wire import call, query, say
 from tallyclaw.app import App
 from tallyclaw.data.differences import compare
 from tallyclaw.data.remarks import remarks_on
-from tallyclaw.errors import SettingsError, UsageError
+from tallyclaw.errors import UsageError
 from tallyclaw.query.findings import examine
 from tallyclaw.query.links import found_links
 from tallyclaw.settings import load_settings

@@ -5,7 +5,6 @@ from datetime import date
 
 import docx
 import duckdb
-import openpyxl
 import pdfplumber
 import pytest
 import xlsxwriter
@@ -13,6 +12,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 from wire import call, say
+from workbooks import workbook
 
 from tallyclaw.errors import SourceError
 
@@ -20,18 +20,6 @@ HEADER = ["Region", "Units", "Amount"]
 ROWS = [[f"Depot {at}", at * 3, at * 1000.25] for at in range(1, 61)]
 PRINTED = [HEADER, *([name, str(units), f"{amount:,.2f}"] for name, units, amount in ROWS)]
 PROSE = "Refunds are granted within thirty days of delivery, and only against the original receipt. " * 3
-
-
-def workbook(path, edit=lambda book: None, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    edit(book)
-    book.save(path)
-    return path
 
 
 def test_a_title_and_a_merged_header_on_the_second_sheet(read, tmp_path):

@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import closing
 from datetime import date
 
-import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from workbooks import workbook
 
 from tallyclaw.errors import SourceError
 from tallyclaw.sources.finding import parse_source, table_name
@@ -24,17 +24,6 @@ def delimited(rows, **dialect):
     text = io.StringIO()
     csv.writer(text, **dialect).writerows(rows)
     return text.getvalue().encode()
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 def database(path):

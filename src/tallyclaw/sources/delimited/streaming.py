@@ -147,7 +147,7 @@ def _converted(
         [*examples, *[[]] * has_extra],
         layout.grid.separator,
         may_hold_totals=len(ordinary) < len(sample),
-        has_flaws=True,
+        is_large=True,
     )
     found = convert(job, staged, table)
     notes = []

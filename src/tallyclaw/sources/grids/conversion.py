@@ -36,8 +36,8 @@ class Staged:
     """Some row is named like one."""
     typed: Mapping[int, str] = field(default_factory=dict)
     """The columns that are not text, and stay as they are."""
-    has_flaws: bool = False
-    """A further column, `flaw`, marks each row that is a `REPEATED_HEADER` or a `SHORT_ROW`."""
+    is_large: bool = False
+    """Its rows were not seen in Python, so a further column, `flaw`, marks a `REPEATED_HEADER` or a `SHORT_ROW`."""
 
 
 def examples_of(cells: Iterable[str | None]) -> list[str]:
@@ -75,8 +75,8 @@ def convert(job: Job, staged: Staged, table: str) -> Found:
     for passes in range(1, MOST_PASSES + 2):
         job.connection.execute(f"CREATE OR REPLACE TABLE {table} ({_definitions(names, plans, columns)})")
         job.connection.execute(f"INSERT INTO {table} {_query(staged, plans)}")
-        notes = _flaws(job, table) if staged.has_flaws else []
-        notes += [] if job.options.keep_totals else _totals(job, table, names, plans, search=staged.may_hold_totals)
+        notes = _flaws(job, table) if staged.is_large else []
+        notes += [] if job.options.keep_totals else _totals(job, table, names, plans, staged)
         misfits = _misfits(job, table)
         for at, cells in misfits.items():
             columns[at] = replace(columns[at], raw=[*dict.fromkeys([*columns[at].raw, *cells])])
@@ -128,7 +128,7 @@ def _query(staged: Staged, plans: Sequence[Plan]) -> str:
     cells = ", ".join(f"CASE WHEN {breaks[at]} THEN c{at} END" if at in breaks else "NULL" for at in range(len(plans)))
     misfits = f"CASE WHEN {_any([*breaks.values()])} THEN to_json([{cells}])::VARCHAR END"
     named = ", ".join(f"v{at}" for at in range(len(plans)))
-    beside = f"{misfits}, {'flaw' if staged.has_flaws else 'NULL'}"
+    beside = f"{misfits}, {'flaw' if staged.is_large else 'NULL'}"
     return f"SELECT {named}, {beside} FROM (SELECT *, {', '.join(values)} FROM {staged.source})"
 
 
@@ -151,16 +151,15 @@ def _any(conditions: Sequence[str]) -> str:
     return f"({_any(conditions[: len(conditions) // 2])}) OR ({_any(conditions[len(conditions) // 2 :])})"
 
 
-def _totals(job: Job, table: str, names: Sequence[str], plans: Sequence[Plan], *, search: bool) -> list[str]:
+def _totals(job: Job, table: str, names: Sequence[str], plans: Sequence[Plan], staged: Staged) -> list[str]:
     figures = [name for name, plan in zip(names, plans, strict=True) if plan.type.startswith(_NUMBER_TYPES)]
     texts = [quote_name(name) for name, plan in zip(names, plans, strict=True) if plan.type == "VARCHAR"]
+    typed = [at for at, plan in enumerate(plans[:LABEL_COLUMNS]) if plan.type != "VARCHAR"]
+    days = [f"{quote_name(names[at])}::VARCHAR" for at in typed if names[at] not in figures]
     # "Total" may stand in a column of dates or numbers, where it is a misfit.
-    others = [
-        f"coalesce({_MISFITS} ->> {at}, {'NULL' if name in figures else quote_name(name)}::VARCHAR)"
-        for at, (name, plan) in enumerate(zip(names, plans, strict=True))
-        if plan.type != "VARCHAR" and at < LABEL_COLUMNS and (search or name not in figures)
-    ]
-    return set_aside_totals(job.connection, table, [*others, *texts[:LABEL_COLUMNS]], figures, search=search)
+    misfits = [f"{_MISFITS} ->> {at}" for at in typed if staged.may_hold_totals]
+    searched = [*misfits, *texts[: 2 if staged.is_large else LABEL_COLUMNS]] * staged.may_hold_totals
+    return set_aside_totals(job.connection, table, [*misfits, *days, *texts[:LABEL_COLUMNS]], figures, searched)
 
 
 def _misfits(job: Job, table: str) -> dict[int, list[str]]:

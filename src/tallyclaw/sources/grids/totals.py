@@ -56,12 +56,12 @@ class _Stretch:
 
 
 def set_aside_totals(
-    connection: "DuckDBPyConnection", table: str, labels: Sequence[str], figures: Sequence[str], *, search: bool
+    connection: "DuckDBPyConnection", table: str, labels: Sequence[str], figures: Sequence[str], searched: Sequence[str]
 ) -> list[str]:
-    """`labels` is SQL for the cells that may name a row. Unless `search` is set, only the last row is looked at."""
+    """`labels` is SQL for the cells that may name a row. Beside the last row, those named a total in `searched` are tried."""
     if not figures:
         return []
-    named = " OR ".join(f"regexp_matches({label}, $label)" for label in labels if search) or "$label IS NULL"
+    named = " OR ".join(f"regexp_matches({label}, $label)" for label in searched) or "$label IS NULL"
     columns = ", ".join(map(quote_name, figures))
     found = connection.execute(
         f"SELECT rowid, [{', '.join(labels)}]::VARCHAR[], {columns} FROM {table} "

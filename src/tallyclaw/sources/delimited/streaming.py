@@ -59,7 +59,9 @@ def stream_table(job: Job, text: TextFile, dialect: Dialect, layout: Layout) -> 
                 has_extra=extra > 0,
             )
             break
-        except (duckdb.InvalidInputException, duckdb.NotImplementedException) as error:
+        except duckdb.Error as error:
+            if "csv" not in str(error).partition("\n")[0].lower():
+                raise
             if "unicode" in str(error).lower():
                 raise Unreadable(
                     "some of it is not UTF-8, as the rest is. --encoding names another encoding"

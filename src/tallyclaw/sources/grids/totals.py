@@ -58,7 +58,7 @@ class _Stretch:
 def set_aside_totals(
     connection: "DuckDBPyConnection", table: str, labels: Sequence[str], figures: Sequence[str], searched: Sequence[str]
 ) -> list[str]:
-    """`labels` is SQL for the cells that may name a row. Beside the last row, those named a total in `searched` are tried."""
+    """`labels` is SQL for the cells that may name a row. Those named a total in `searched` are tried, and the last."""
     if not figures:
         return []
     named = " OR ".join(f"regexp_matches({label}, $label)" for label in searched) or "$label IS NULL"

@@ -1,4 +1,5 @@
 import asyncio
+import compileall
 import os
 import subprocess
 import sys
@@ -33,6 +34,11 @@ day,borough,payment,passengers,fare,tip
 2025-02-04,Manhattan,card,1,255.75,3.3
 2025-02-11,Manhattan,cash,4,12.5,0.6
 """
+
+
+def pytest_sessionstart():
+    """Where Python may not write bytecode, each command that a test runs would compile the package again."""
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
 
 
 @pytest.fixture(autouse=True)

@@ -61,5 +61,5 @@ def test_the_public_surface():
     assert tallyclaw.__all__ == ["Answer", "Figure", "Result", "TallyclawError", "ask"]
     assert list(inspect.signature(tallyclaw.ask).parameters) == ["question", "sources", "session", "model"]
     assert fields(tallyclaw.Answer) == "session_id run_id status answer figures results files"
-    assert fields(tallyclaw.Result) == "id columns rows truncated warnings sql"
+    assert fields(tallyclaw.Result) == "id columns rows truncated warnings sql definitions"
     assert fields(tallyclaw.Figure) == "text status result_id"

@@ -154,6 +154,7 @@ def assert_meets_the_target(cases, tables, home):
     assert counts["true right"] >= 0.95 * counts["true"], misses
 
 
+@pytest.mark.slow
 def test_chatty_answers(demo_tables, tmp_path):
     assert_meets_the_target(BENCHMARK / "cases.jsonl", demo_tables["sales"][0].parent, tmp_path / "home")
 

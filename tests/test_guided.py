@@ -227,6 +227,7 @@ PHRASES = [
 
 
 @given(st.lists(st.lists(st.sampled_from(PHRASES), min_size=1, max_size=7), min_size=12, max_size=12))
+@pytest.mark.slow
 def test_any_question_is_declined_or_has_only_drafts_that_run(app, demo_tables, questions):
     catalog = app.catalog([parse_source(path) for path in demo_tables["orders"]])
     evidence = Evidence(catalog, app.records, None)

@@ -135,7 +135,7 @@ def test_completion(cli):
 def test_help_loads_nothing_heavy(cli):
     loaded = {
         line.split("|")[-1].strip()
-        for line in cli("ask", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
+        for line in cli("--help", "ask", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
     }
     assert "typer" in loaded
     assert loaded.isdisjoint({"duckdb", "pydantic", "rich", "sqlglot", "pyarrow", "asyncio"})

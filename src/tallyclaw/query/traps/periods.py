@@ -81,7 +81,8 @@ def _partial_edges(days: Sequence[date], unit: str) -> Iterator[tuple[str, date]
         return
     gaps = sorted((b - a).days for _, own in periods for a, b in pairwise(own)) or [366]
     (start, end), _ = periods[-1]
-    slack = max(gaps[len(gaps) * 9 // 10] - 1, (end - start).days / 10)
+    # As long a silence as falls within periods is chance, unless it is far longer than most.
+    slack = max(min(gaps[-1], 3 * gaps[len(gaps) * 9 // 10]) - 1, (end - start).days / 10)
     heads = [(own[0] - start).days for (start, _), own in periods]
     tails = [(end - own[-1]).days for (_, end), own in periods]
     if heads[0] - median(heads[1:]) > slack:

@@ -13,6 +13,7 @@ from tallyclaw.cli import screen
 from tallyclaw.data.events import ResultMade
 from tallyclaw.models.events import DraftDropped, ModelChosen, ReasoningDrafted, TextDrafted
 from tallyclaw.settings import Privacy
+from tallyclaw.sources.wording import counted
 from tallyclaw.store.events import Event, Notice, Progress
 
 _DRAFT_LINES = 8
@@ -59,7 +60,7 @@ class Steps:
                 shown = next(iter(given.values())) if len(given) == 1 else json.dumps(given, ensure_ascii=False)
                 _line(f"● {call.name} {' '.join(str(shown).split())}")
             case ResultMade():
-                _line(f"  ↳ {event.name}: {event.row_count:,} row{'s' * (event.row_count != 1)}")
+                _line(f"  ↳ {event.name}: {counted(event.row_count, 'row')}")
             case CallFinished(reply=reply):
                 self._label = "Thinking"
                 if reply.failed:

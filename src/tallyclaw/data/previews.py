@@ -6,6 +6,7 @@ from tallyclaw.evidence.results import Result
 from tallyclaw.models.messages import Text
 from tallyclaw.query.routing import Router
 from tallyclaw.settings import Privacy
+from tallyclaw.sources.wording import counted
 
 _COLUMNS_NAMED = 40
 
@@ -34,7 +35,7 @@ def brief(result: Result) -> Text:
 
 
 def _heading(result: Result) -> str:
-    return f"{result.name}: {result.row_count:,} row{'s' * (result.row_count != 1)}{' (cut)' * result.truncated}."
+    return f"{result.name}: {counted(result.row_count, 'row')}{' (cut)' * result.truncated}."
 
 
 def _columns(result: Result) -> str:

@@ -12,7 +12,7 @@ from tallyclaw.evidence.figures.words import spaced, words_of
 from tallyclaw.guided import english
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.profile import ColumnProfile
-from tallyclaw.query.tables import Column, Table
+from tallyclaw.query.tables import GLANCE_ROWS, Column, Table
 
 DATE_PARTS = {
     "year": "year({0})",
@@ -73,7 +73,7 @@ class Field:
 
     def is_mostly_distinct(self, catalog: Catalog) -> bool:
         """It tells rows apart, more than it sorts them into groups."""
-        return self.is_column and self.glance(catalog).distinct * 2 > min(self.table.row_count, 100_000)
+        return self.is_column and self.glance(catalog).distinct * 2 > min(self.table.row_count, GLANCE_ROWS)
 
 
 def telling_words(name: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from itertools import permutations
 from tallyclaw.guided.fields import snake
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.links import Link, declared_links, found_links
-from tallyclaw.query.tables import Column, Table
+from tallyclaw.query.tables import GLANCE_ROWS, Column, Table
 
 _MOST_TABLES = 30
 
@@ -50,4 +50,4 @@ def _by_name(catalog: Catalog, table: Table, other: Table) -> Iterator[Link]:
 
 
 def _is_key(catalog: Catalog, table: Table, column: Column) -> bool:
-    return catalog.glance(table, column).distinct == min(table.row_count, 100_000)
+    return catalog.glance(table, column).distinct == min(table.row_count, GLANCE_ROWS)

@@ -9,6 +9,7 @@ from tallyclaw.query.profile import ColumnProfile, profile_column
 from tallyclaw.query.routing import Router
 from tallyclaw.query.scope import aliases
 from tallyclaw.query.tables import GLANCE_ROWS, Column, Table, suggest
+from tallyclaw.quoting import quote_name
 
 
 class Catalog:
@@ -23,6 +24,7 @@ class Catalog:
         self.engine = pool.engine(self.by_name, definitions.time_zone)
         self.router = Router(self.by_name, self.engine, self.names)
         self._glances: dict[tuple[str, str], ColumnProfile] = {}
+        self._overlaps: dict[str, tuple[int, int]] = {}
 
     def glance(self, table: Table, column: Column) -> ColumnProfile:
         """The profile of a table's first rows."""
@@ -30,6 +32,20 @@ class Catalog:
         if key not in self._glances:
             self._glances[key] = profile_column(self.engine, table, column, first=GLANCE_ROWS)
         return self._glances[key]
+
+    def overlap(self, table: Table, column: Column, other: Table, key: Column) -> tuple[int, int]:
+        """How many distinct values a column's first rows have, and how many of those are in another table's key."""
+        sql = f"""
+            SELECT count(*),
+                   count(*) FILTER (value IN (SELECT {quote_name(key.name)} FROM main.{quote_name(other.name)}))
+            FROM (SELECT DISTINCT {quote_name(column.name)} AS value
+                  FROM (FROM main.{quote_name(table.name)} LIMIT {GLANCE_ROWS}))
+            WHERE value IS NOT NULL
+        """
+        if sql not in self._overlaps:
+            [(values, found)] = self.engine.rows(sql)
+            self._overlaps[sql] = values, found
+        return self._overlaps[sql]
 
     def table(self, name: str) -> Table:
         if table := self.by_name.get(name.strip('" ').lower()):

@@ -4,6 +4,7 @@ import calendar
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -45,7 +46,7 @@ class Metric:
         formula = self.per_row
         return formula if formula.find(exp.AggFunc) else _summed(formula)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return [column.name.lower() for column in self.per_row.find_all(exp.Column, bfs=False)]
 

@@ -25,6 +25,13 @@ def timed_out(limits: QuerySettings) -> QueryError:
     return _past_a_limit(f"The query ran past its limit of {limits.timeout:g} seconds (the setting query.timeout).")
 
 
+def too_much(limits: QuerySettings) -> QueryError:
+    return _past_a_limit(
+        f"The server's answer is larger than {limits.memory.human_readable()} (the setting query.memory). "
+        "Filter or group it there."
+    )
+
+
 @contextmanager
 def explained(limits: QuerySettings, scratch: Path) -> Iterator[None]:
     import pyarrow

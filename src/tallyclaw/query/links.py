@@ -7,7 +7,6 @@ from itertools import islice, permutations
 
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import GLANCE_ROWS, Column, Table
-from tallyclaw.quoting import quote_name
 
 MOST_TESTS = 80
 NEARLY_ALL = 0.95
@@ -89,12 +88,7 @@ def _tested(catalog: Catalog, table: Table, column: Column, other: Table, key: C
     filled = min(other.row_count, GLANCE_ROWS) - profile.blanks
     if profile.distinct < max(NEARLY_ALL * filled, 2):
         return None
-    [(values, found)] = catalog.engine.rows(f"""
-        SELECT count(*), count(*) FILTER (value IN (SELECT {quote_name(key.name)} FROM main.{quote_name(other.name)}))
-        FROM (SELECT DISTINCT {quote_name(column.name)} AS value
-              FROM (FROM main.{quote_name(table.name)} LIMIT {GLANCE_ROWS}))
-        WHERE value IS NOT NULL
-    """)
+    values, found = catalog.overlap(table, column, other, key)
     return (
         Link(table, column.name, other, key.name, filled - profile.distinct)
         if values and found >= 0.8 * values

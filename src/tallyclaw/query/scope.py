@@ -10,6 +10,7 @@ from tallyclaw.query.stacks import alike, series_name, stacked
 from tallyclaw.query.tables import Column, Stored, Table, suggest
 from tallyclaw.sources.finding import Source, find_files, table_name
 from tallyclaw.sources.importing import Dataset, Importer
+from tallyclaw.sources.reading import Names
 from tallyclaw.sources.values.choice import habits_in
 
 FEWEST_LISTED_TO_STACK = 3
@@ -24,21 +25,6 @@ class _File:
     is_alone: bool
 
 
-class _Names:
-    """Gives each table a name of its own."""
-
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-
-    def claim(self, wanted: str) -> str:
-        name, copy = wanted, 1
-        while name in self._taken:
-            copy += 1
-            name = f"{wanted}_{copy}"
-        self._taken.add(name)
-        return name
-
-
 def load_tables(
     sources: Sequence[Source],
     importer: Importer,
@@ -46,7 +32,7 @@ def load_tables(
     described: Callable[[Source, Table], Table],
 ) -> tuple[list[Table], list[str]]:
     """The tables, and a warning for each file of a folder or a glob that had to be left out."""
-    names, warnings = _Names(), []
+    names, warnings = Names(), []
     seen: set[tuple[Path, str | None]] = set()
     tables: list[Table] = []
     listed: list[Table] = []
@@ -113,7 +99,7 @@ def _stem(path: Path) -> str:
     return table_name(Path(path.name.removesuffix(".gz")).stem)
 
 
-def _tables_of(file: _File, names: _Names) -> list[Table]:
+def _tables_of(file: _File, names: Names) -> list[Table]:
     given, stem = file.source.name, _stem(file.path)
     base = stem if given is None else given if file.is_alone else f"{given}_{stem}"
     count = sum(not imported.found.is_text for imported in file.dataset.tables)
@@ -166,7 +152,7 @@ def _stack_name(source: Source) -> str | None:
     return source.name or (_stem(path) if path.exists() else None)
 
 
-def _with_stacks(tables: list[Table], groups: list[list[Table]], names: _Names, whole: str | None) -> list[Table]:
+def _with_stacks(tables: list[Table], groups: list[list[Table]], names: Names, whole: str | None) -> list[Table]:
     """A stack takes the place of its first part. It is called `whole` if nothing else is left."""
     for group in groups:
         series = {series_name(table.name) for table in group}

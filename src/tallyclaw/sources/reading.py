@@ -82,14 +82,22 @@ def only(path: Path) -> str:
     return glob.escape(str(path))
 
 
+class Names:
+    """Numbers each name that is taken. SQL ignores case, so `Total` and `total` clash too."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._copies: dict[str, int] = {}
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name.lower() in self._taken:
+            self._copies[wanted] = self._copies.get(wanted, 1) + 1
+            name = f"{wanted}_{self._copies[wanted]}"
+        self._taken.add(name.lower())
+        return name
+
+
 def distinct_names(headers: list[str]) -> list[str]:
-    """SQL ignores case, so `Total` and `total` clash too."""
-    names: dict[str, str] = {}
-    copies: dict[str, int] = {}
-    for position, header in enumerate(headers, 1):
-        name = base = header.strip() or f"column_{position}"
-        while name.lower() in names:
-            copies[base] = copies.get(base, 1) + 1
-            name = f"{base}_{copies[base]}"
-        names[name.lower()] = name
-    return list(names.values())
+    names = Names()
+    return [names.claim(header.strip() or f"column_{position}") for position, header in enumerate(headers, 1)]

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from tallyclaw.errors import QueryError
 from tallyclaw.settings import QuerySettings
 from tallyclaw.sources.reading import Reference
 
@@ -41,11 +40,3 @@ class Server(Protocol):
         ...
 
     def close(self) -> None: ...
-
-
-def too_much(limits: QuerySettings) -> QueryError:
-    message = (
-        f"The server's answer is larger than {limits.memory.human_readable()} (the setting query.memory). "
-        "Filter or group it there."
-    )
-    return QueryError(message, without_values=message)

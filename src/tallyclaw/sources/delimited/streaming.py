@@ -33,7 +33,7 @@ def stream_table(job: Job, text: TextFile, dialect: Dialect, layout: Layout) -> 
     if not head:
         raise Unreadable("no table starts in its first lines. --skip says where it does")
     skipped = head[0].number - 1
-    in_place = text.is_utf8 and [row.number for row in layout.header] == [skipped] * skipped == [1] * skipped
+    in_place = text.is_utf8 and skipped <= 1 and len(layout.header) == skipped
     body = _Body(text.path, bool(skipped)) if in_place else _copied(job, text, skipped)
     lines = _last_lines(body.path)
     tail, footer = _parted(rows_from(Records(lines, dialect)), head, job.options.skip_end)

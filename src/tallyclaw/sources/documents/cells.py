@@ -55,9 +55,10 @@ def _is_contents(columns: list[list[Word]]) -> bool:
 def table_of(region: Region, edges: Sequence[float] | None = None) -> PageTable:
     edges = _edges(region) if edges is None else edges
     rows: list[Cells] = []
-    for band in _bands(region):
+    bands = _bands(region)
+    for band in bands:
         lines = [_placed(line, edges, region) for line in band]
-        rows += [_merged(lines)] if _is_one_row(lines, region) else _unwrapped(lines, band)
+        rows += [_merged(lines)] if _is_one_row(lines, region, len(bands)) else _unwrapped(lines, band)
     return PageTable(region.box, list(edges), rows, bool(region.down))
 
 
@@ -156,7 +157,7 @@ def _reach(phrase: Word, line: Line, region: Region) -> tuple[float, float]:
     )
 
 
-def _is_one_row(lines: Sequence[Cells], region: Region) -> bool:
+def _is_one_row(lines: Sequence[Cells], region: Region, bands: int) -> bool:
     """Between two rules, several lines are one row of wrapped text unless they each have figures."""
     valued = [line for line in lines if any(cell.word.is_value for at, cell in line.items() if at)]
     stacked = [
@@ -176,7 +177,6 @@ def _is_one_row(lines: Sequence[Cells], region: Region) -> bool:
         if c > a
     ):
         return False
-    bands = len(_bands(region))
     return bands > 3 or (bands > 1 and not valued and len(lines) < len(region.lines) / 2)
 
 

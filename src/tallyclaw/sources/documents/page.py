@@ -87,6 +87,10 @@ class Page:
     """Curves and slanted lines, as in a chart."""
     is_scanned: bool = False
 
+    @cached_property
+    def lines(self) -> list[Line]:
+        return lines_of(self.words)
+
 
 def joined(words: Sequence[Word]) -> Word:
     text = words[0].text

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tallyclaw.sources.documents.cells import Cells, PageTable, table_of
-from tallyclaw.sources.documents.page import Page, lines_of
+from tallyclaw.sources.documents.page import Page
 from tallyclaw.sources.documents.regions import CAPTION, Region, find_regions
 from tallyclaw.sources.grids.grid import Grid, Merge, rows_from
 from tallyclaw.sources.values.kinds import is_year
@@ -99,7 +99,7 @@ def tables_on(pages: Iterable[Page]) -> list[PagedTable]:
 
 def _with_surroundings(page: Page) -> Iterator[tuple[Region, list[str], int]]:
     """Each region, the lines above it, and how many are below."""
-    lines = lines_of(page.words)
+    lines = page.lines
     for region in find_regions(page):
         box = region.box
         yield region, [line.text for line in lines if line.y < box.top], sum(line.y > box.bottom for line in lines)
@@ -110,14 +110,12 @@ def _as_continuation(table: PagedTable, region: Region, part: PageTable) -> list
     if earlier.is_ruled != part.is_ruled or earlier.box.overlap(part.box) < 0.6 * earlier.box.width:
         return []
     if len(part.edges) != len(earlier.edges):
+        if len(part.edges) > len(earlier.edges):
+            return []
         # A few rows may leave a column blank.
         part = table_of(region, earlier.edges)
         is_spanning = any(cell.last_column > at for row in part.rows for at, cell in row.items())
-        if (
-            is_spanning
-            or len(table_of(region).edges) > len(earlier.edges)
-            or len(part.rows[0]) <= len(earlier.edges) / 2
-        ):
+        if is_spanning or len(part.rows[0]) <= len(earlier.edges) / 2:
             return []
     repeated = 0
     while repeated < min(len(part.rows), len(table.rows)) and _texts(part.rows[repeated]) == _texts(

@@ -57,13 +57,9 @@ def _from_text(page: "PdfPage") -> Page:
     chars = {(char["text"], round(char["x0"]), round(char["top"])): char for char in page.chars if char["upright"]}
     words = extract_words([*chars.values()], x_tolerance_ratio=0.16, y_tolerance=3, return_chars=True)
     shapes = [*page.lines, *page.rects, *page.curves]
-    across = _united([box for shape in shapes for box in _sides(shape) if box.height < 3 and box.width > box.height])
-    down = [
-        _turned(each)
-        for each in _united(
-            [_turned(box) for shape in shapes for box in _sides(shape) if box.width < 3 and box.height > box.width]
-        )
-    ]
+    sides = [box for shape in shapes for box in _sides(shape)]
+    across = _united([box for box in sides if box.height < 3 and box.width > box.height])
+    down = [*map(_turned, _united([_turned(box) for box in sides if box.width < 3 and box.height > box.width]))]
     drawings = [box for shape in shapes if not _is_square(shape) and min((box := _box(shape)).width, box.height) > 3]
     if len(across) + len(down) > MOST_RULES:
         across, down = [], []

@@ -1,12 +1,12 @@
 """Each document gives its tables, and then its text as one more table, of passages."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tallyclaw.sources.decoding import text_file
 from tallyclaw.sources.documents import ocr
 from tallyclaw.sources.documents.markup import Markup, SpannedTable
-from tallyclaw.sources.documents.page import Page, lines_of
+from tallyclaw.sources.documents.page import Page
 from tallyclaw.sources.documents.pages import tables_on
 from tallyclaw.sources.documents.pdf import pdf_pages
 from tallyclaw.sources.documents.word import parse_docx
@@ -39,18 +39,19 @@ def read_docx(job: Job) -> Iterator[Found]:
 
 
 def read_html(job: Job) -> Iterator[Found]:
-    text = text_file(job.path, job.options.encoding)
-    job.notes.extend(text.notes)
-    markup = Markup(text.read())
-    return _read_marked_up(job, markup.tables, [(None, each) for each in markup.paragraphs])
+    return _read_as_html(job, str)
 
 
 def read_markdown(job: Job) -> Iterator[Found]:
     from markdown_it import MarkdownIt
 
+    return _read_as_html(job, MarkdownIt().enable("table").render)
+
+
+def _read_as_html(job: Job, as_html: Callable[[str], str]) -> Iterator[Found]:
     text = text_file(job.path, job.options.encoding)
     job.notes.extend(text.notes)
-    markup = Markup(MarkdownIt().enable("table").render(text.read()))
+    markup = Markup(as_html(text.read()))
     return _read_marked_up(job, markup.tables, [(None, each) for each in markup.paragraphs])
 
 
@@ -58,7 +59,7 @@ def _read_pages(job: Job, pages: Iterable[Page]) -> Iterator[Found]:
     paragraphs: list[Paragraph] = []
 
     def noting_the_text(page: Page) -> Page:
-        paragraphs.extend((page.number, line.text) for line in lines_of(page.words))
+        paragraphs.extend((page.number, line.text) for line in page.lines)
         return page
 
     tables = tables_on(map(noting_the_text, pages))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 
 from tallyclaw.sources.documents.page import Box, Line, Page, Word, around, lines_of
@@ -18,7 +19,7 @@ class Region:
     across: list[Box]
     down: list[Box]
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return around(self.lines)
 

@@ -93,9 +93,8 @@ class Examples:
 
     def typed(self, kind: str, value: str, remarks: Collection[str] = ()) -> Plan:
         marks = sorted({text for cell in self.placeholders if (text := cell.strip(WHITESPACE))})
-        blanks = [f"Read {', '.join(f'{chr(34)}{mark}{chr(34)}' for mark in marks[:6])} as blank in {{}}."] * bool(
-            marks
-        )
+        shown = ", ".join(f'"{mark}"' for mark in marks[:6])
+        blanks = [f"Read {shown} as blank in {{}}."] if marks else []
         return Plan(kind, value, value, self.placeholders, (*remarks, *blanks))
 
     def as_text(self, *remarks: str) -> Plan:

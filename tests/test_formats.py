@@ -177,6 +177,15 @@ def test_the_shapes_that_a_table_has_in_json(document, encoding, read, write):
     assert (table.columns, table.rows) == (["a", "n"], [["x", 1], ["y", 2]])
 
 
+def test_a_zip_may_hold_several_duckdb_files(read, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "years.zip", "w") as archive:
+        for year in (2024, 2025):
+            with duckdb.connect(part := tmp_path / f"y{year}.duckdb") as connection:
+                connection.execute(f"CREATE TABLE t{year} AS SELECT {year} AS n{year}")
+            archive.write(part, part.name)
+    assert [table.rows for table in read(path)] == [[[2024]], [[2025]]]
+
+
 def test_a_duckdb_file_gives_its_tables_but_reads_no_other_file(read, write, tmp_path):
     with duckdb.connect(path := tmp_path / "shop.duckdb") as connection:
         connection.execute("CREATE TABLE stock AS SELECT 1 AS n; CREATE VIEW twice AS SELECT n * 2 AS n FROM stock")

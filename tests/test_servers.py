@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from wire import query, say
 
 from tallyclaw.app import App
+from tallyclaw.data.differences import compare
 from tallyclaw.errors import QueryError, SourceError
 from tallyclaw.query.guard import Refused, parse_query, tables_read
 from tallyclaw.settings import load_settings
@@ -69,6 +70,16 @@ def test_a_file_joins_to_a_server_and_traps_are_found_there(kind, start, sql, wr
         "SELECT sum(a.fare) FROM rides a JOIN rides b ON a.borough = b.borough WHERE a.payment <> 'cheque'", *sources
     )
     assert [each[:22] for each in repeated.warnings] == ["The join repeats rows ", "The filter payment = '"]
+
+
+@on("postgres", "mariadb")
+def test_two_tables_of_one_server_are_compared_by_a_key_that_holds_throughout(kind, start, app, tmp_path):
+    rows = "SELECT least(range, 100001) AS id, range AS code, {} AS price FROM range(100003)"
+    for name, price in (("was", "5"), ("is_now", "if(range = 100002, 6, 5)")):
+        servers.load(start(kind), f"prices_{name}", duckdb.sql(rows.format(price)).to_arrow_table(), tmp_path)
+    evidence = app.evidence(catalog := app.catalog([parse_source(start(kind))]))
+    found = compare(evidence, catalog.table("prices_was"), catalog.table("prices_is_now"))
+    assert str(found) == "By code: 0 added, 0 gone, 1 changed."
 
 
 @on("postgres", "mariadb", "spark")

@@ -55,7 +55,8 @@ def compare(evidence: Evidence, old: Table, new: Table, key: Sequence[str] = ())
     )
     *_, change, column, before, after = map(quote_name, distinct_names([*key, "change", "column", "before", "after"]))
     keys = "".join(f"coalesce(is_now.{name}, was.{name}) AS {name}, " for name in map(quote_name, key))
-    result = evidence.query(f"""
+    result = evidence.query(
+        f"""
         WITH {sides}, pairs AS (
             SELECT CASE WHEN was.tallyclaw_copy IS NULL THEN 'added' WHEN is_now.tallyclaw_copy IS NULL THEN 'gone'
                         ELSE 'changed' END AS {change}, {keys}
@@ -67,7 +68,9 @@ def compare(evidence: Evidence, old: Table, new: Table, key: Sequence[str] = ())
         SELECT * EXCLUDE (tallyclaw_cell), tallyclaw_cell.name AS {column},
                nullif(tallyclaw_cell.was, '') AS {before}, nullif(tallyclaw_cell.is_now, '') AS {after}
         FROM pairs ORDER BY ALL
-    """)
+    """,
+        here=True,
+    )
     rows = f"DISTINCT row({', '.join(map(quote_name, key))})" if key else "*"
     counts = dict(
         evidence.catalog.engine.rows(
@@ -104,11 +107,18 @@ def _found_key(evidence: Evidence, old: Table, new: Table) -> Sequence[str]:
     for key in candidate_keys(engine, [new, old]):
         columns = ", ".join(f"{quote_name(name)}::VARCHAR" for name in key)
         both = " INTERSECT ".join(f"SELECT {columns} FROM {quote_name(table.name)}" for table in (old, new))
-        if key[0] == new.columns[0].name or 2 * engine.rows(f"SELECT count(*) FROM ({both})")[0][0] >= min(
-            old.row_count, new.row_count
-        ):
+        [(found_again,)] = engine.rows(f"SELECT count(*) FROM ({both})")
+        is_likely = key[0] == new.columns[0].name or 2 * found_again >= min(old.row_count, new.row_count)
+        if is_likely and not any(_repeats_on_server(evidence, table, key) for table in (old, new)):
             return key
     return ()
+
+
+def _repeats_on_server(evidence: Evidence, table: Table, key: Sequence[str]) -> bool:
+    """The engine sees only a live table's first rows."""
+    columns = ", ".join(map(quote_name, key))
+    sql = f"SELECT 1 AS one FROM {quote_name(table.name)} GROUP BY {columns} HAVING count(*) > 1 LIMIT 1"
+    return not table.is_counted and bool(evidence.catalog.router.all_rows(sql))
 
 
 def _checked(evidence: Evidence, old: Table, new: Table, key: Sequence[str], shared: list[str]) -> list[str]:
@@ -117,7 +127,7 @@ def _checked(evidence: Evidence, old: Table, new: Table, key: Sequence[str], sha
         raise UsageError(f'"{unknown[0]}" is not in both tables. {suggest(unknown[0], shared, noun="shared columns")}')
     names = [by_lower[name.lower()] for name in key]
     for table in (old, new):
-        if not is_key(evidence.catalog.engine, table, names):
+        if not is_key(evidence.catalog.engine, table, names) or _repeats_on_server(evidence, table, names):
             raise UsageError(
                 f"{' + '.join(names)} is no key of {table.title or table.name}: it repeats, or has blanks."
             )

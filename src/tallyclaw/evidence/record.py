@@ -39,14 +39,16 @@ class Evidence:
             f'There is no result "{name}". {suggest(name, [each.name for each in results], noun="results")}'
         )
 
-    def query(self, sql: str) -> Result:
+    def query(self, sql: str, *, here: bool = False) -> Result:
+        """`here` runs it in DuckDB, even if all of its tables are on one server."""
         router, earlier = self.catalog.router, self._earlier()
-        statement = router.statement(sql, earlier)
+        parse = router.statement_here if here else router.statement
+        statement = parse(sql, earlier)
         reads = tuple(self._read(name, earlier.get(name)) for name in dict.fromkeys(statement.names))
         columns = [column for read in reads for column in read.columns]
         defined, definitions = with_definitions(statement.tree, self.catalog.definitions, columns)
         if defined != statement.tree:
-            statement = router.statement(defined.sql(statement.dialect), earlier)
+            statement = parse(defined.sql(statement.dialect), earlier)
         tables = [self.catalog.table(read.name) for read in reads if read.kind == "source"]
         doubts = doubts_shown(statement.tree, tables)
         results = {name: earlier[name] for name in statement.names if name in earlier}

@@ -1,7 +1,7 @@
 """Where a query runs: here, on the one server that has all of its tables, or here over what servers send."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,6 +68,10 @@ class Router:
             if dialect == "duckdb" and not server:
                 return Statement(sql, self._with_plain_names(tree), [*map(self._plain, names)])
         raise refusals[0]
+
+    def statement_here(self, sql: str, results: Collection[str]) -> Statement:
+        """For our own SQL that only DuckDB can run. Servers just send their rows."""
+        return replace(self.statement(sql, results, is_duckdb=True), server=None)
 
     def translated(self, sql: str, results: Collection[str] = ()) -> str:
         """DuckDB's SQL, in the dialect of wherever it would run."""

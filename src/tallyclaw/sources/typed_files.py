@@ -30,8 +30,9 @@ def read_duckdb(job: Job) -> Iterator[Found]:
     connection = job.connection
     connection.execute(f"ATTACH {quote_text(str(job.path))} AS theirs (READ_ONLY, TYPE duckdb)")
     # A view is code, and could read any file of this machine.
-    connection.execute(f"SET allowed_directories = [{quote_text(str(job.scratch.parent))}]")
-    connection.execute("SET enable_external_access = false")
+    if connection.execute("SELECT current_setting('enable_external_access')").fetchall() == [(True,)]:
+        connection.execute(f"SET allowed_directories = [{quote_text(str(job.scratch.parent))}]")
+        connection.execute("SET enable_external_access = false")
     notes = []
     for schema, name in connection.execute(_TABLES).fetchall():
         try:

@@ -1,5 +1,6 @@
 """Imported files, the fingerprints that spare reading a file twice, and the answers that spare asking twice."""
 
+import os
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -21,11 +22,12 @@ class Datasets:
     def manifest(self, key: str) -> str | None:
         """None unless this principal has imported it, and its file is still there."""
         row = self._database.row("SELECT manifest FROM datasets WHERE principal = ? AND key = ?", self._principal, key)
-        if not row or not self.file(key).exists():
+        try:
+            # The time of its last use, by which `evict` goes.
+            os.utime(self.file(key))
+        except FileNotFoundError:
             return None
-        # The time of its last use, by which `evict` goes.
-        self.file(key).touch()
-        return str(row[0])
+        return str(row[0]) if row else None
 
     def add(self, key: str, manifest: str) -> None:
         sql = "INSERT OR REPLACE INTO datasets VALUES (?, ?, ?, ?)"

@@ -49,6 +49,8 @@ class Spark:
         # They would print each failure's Java stack on standard error.
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
             PySparkLogger.getLogger(name).disabled = True
+        # The error that follows it says the same.
+        warnings.filterwarnings("ignore", r".*RETRIES_EXCEEDED")
         self._errors = (PySparkException, ValueError)
         with self._as_source_error():
             self._session = SparkSession(address)

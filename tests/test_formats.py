@@ -1,6 +1,7 @@
 """Workbooks, documents, JSON and DuckDB files."""
 
 import json
+import zipfile
 from datetime import date
 
 import docx

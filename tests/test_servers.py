@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wire import query, say
 
+from tallyclaw.addresses import without_secrets
 from tallyclaw.app import App
 from tallyclaw.data.differences import compare
 from tallyclaw.errors import QueryError, SourceError
 from tallyclaw.query.guard import Refused, parse_query, tables_read
 from tallyclaw.settings import load_settings
-from tallyclaw.sources.addresses import without_secrets
 from tallyclaw.sources.finding import parse_source
 from tallyclaw.threads import in_thread
 

@@ -52,7 +52,7 @@ class Wire:
         self.turns = []
         self.requests = []
         self.ollama_models = {}
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.wire = self
         self._server.daemon_threads = True
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -75,11 +75,23 @@ class Wire:
         return turn(json.loads(raw)) if callable(turn) else turn
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def handle_error(self, *_):
+        """A run that is stopped or killed hangs up in the middle of a reply."""
+
+
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
     def do_GET(self):
+        if "/models" in self.path:
+            is_known = any("good-key" in value for value in self.headers.values())
+            gemini = [{"name": "models/big", "supportedGenerationMethods": ["generateContent"]}]
+            self._json(200 if is_known else 401, {"data": [{"id": "big"}, {"id": "small"}], "models": gemini})
+            return
         models = self.server.wire.ollama_models
         self._json(200, {"models": [{"name": name} for name in models] if self.path == "/api/tags" else []})
 

@@ -72,7 +72,7 @@ class Answer:
         }
 
     def _repr_html_(self) -> str:
-        from tallyclaw.html_answer import as_html
+        from tallyclaw.exports import as_html
 
         return as_html(self._outcome)
 

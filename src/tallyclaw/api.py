@@ -32,7 +32,7 @@ def ask(question: str, *sources: Any, session: str | None = None, model: str | N
     with App(load_settings(model=model)) as app:
         scope = _as_sources(sources, app)
         outcome = _run(app.ask(question, scope, chat_id=session, listener=_show_notice))
-    if outcome.run.status is RunStatus.FAILED:
+    if outcome.run.status in (RunStatus.FAILED, RunStatus.CANCELLED):
         raise ModelError(outcome.cause)
     return answer_from(outcome)
 

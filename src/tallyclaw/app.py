@@ -1,16 +1,17 @@
 """The only place where parts are wired. Every surface is a thin layer over `App`."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+import shutil
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import date, datetime, time
-from typing import Self
+from typing import Any, Self
 
 from tallyclaw import plugins
 from tallyclaw.agent.context import RunContext, RunLog
-from tallyclaw.agent.lifecycle import answer, make_way, see_through
-from tallyclaw.agent.loop import run_loop
+from tallyclaw.agent.lifecycle import PROCESS_ENDED, STOPPED, answer, end, make_way, see_through, settle
 from tallyclaw.agent.tools import Toolset
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import Conflict, UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.models.budget import Budget
@@ -22,25 +23,37 @@ from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.library import Library
 from tallyclaw.query.tables import how_read
-from tallyclaw.settings import Privacy, Settings
+from tallyclaw.redaction import redacted
+from tallyclaw.settings import BudgetSettings, Privacy, Settings
 from tallyclaw.sources.finding import Source
+from tallyclaw.store.approvals import Approval
 from tallyclaw.store.chats import Chat
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice
 from tallyclaw.store.home import OWNER, Store
-from tallyclaw.store.runs import ChatBusy, Run, RunStatus
+from tallyclaw.store.runs import Run, RunStatus
 from tallyclaw.threads import in_thread
 
 LONGEST_QUESTION = 100_000
+LONGEST_LINE = 100
+_KEPT_BY_A_RUN = {"reasoning_effort", "guided", "max_steps", "context_window", "compact_at", "budget"}
+"""With its models and privacy. Keys and addresses are always the ones in force."""
 
 
 class App:
     def __init__(self, settings: Settings, toolsets: Sequence[Toolset] = ()) -> None:
         self.settings = settings
         self.store = Store(settings.home)
+        self.store.keep_secret(*settings.secrets())
         self.records = self.store.of(OWNER)
         self._toolsets = plugins.toolsets(toolsets)
         self.library = Library(settings, self.records)
+
+    def use(self, settings: Settings) -> None:
+        """For runs that begin from now on."""
+        self.store.keep_secret(*settings.secrets())
+        self.settings = settings
+        self.library.use(settings)
 
     def __enter__(self) -> Self:
         return self
@@ -53,9 +66,7 @@ class App:
         return self.library.catalog(sources, listener)
 
     def evidence(self, catalog: Catalog, chat_id: str | None = None) -> Evidence:
-        if chat_id and self.records.chats.find(chat_id) is None:
-            raise UsageError(f'There is no chat "{chat_id}".')
-        return Evidence(catalog, self.records, chat_id)
+        return Evidence(catalog, self.records, chat_id and self.records.chats.get(chat_id).id)
 
     def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
         return self.evidence(self.catalog(sources), chat_id).query(query)
@@ -77,7 +88,7 @@ class App:
         return list(dict.fromkeys([*kept, *added])) or self.library.named_sources()
 
     def open_chat(self, chat_id: str | None, title: str, scope: Sequence[Source]) -> Chat:
-        return self.records.chats.save(chat_id, title, [source.stored() for source in scope])
+        return self.records.chats.save(chat_id, self.redacted(title), [source.stored() for source in scope])
 
     async def ask(
         self,
@@ -89,65 +100,128 @@ class App:
         listener: Emit | None = None,
     ) -> Outcome:
         """In a chat that waits on a question of its own, this is the answer to that."""
-        _check_question(question)
+        question = self.checked_question(question)
         adds_nothing = self.scope_of(chat_id, sources) == self.scope_of(chat_id)
-        if chat_id and adds_nothing and (asked := self._open_question(chat_id)):
-            return await self.decide(asked, approve=True, feedback=question, listener=listener)
+        if chat_id and adds_nothing and (asked := self.open_question(chat_id)):
+            return await self.decide(asked.id, approve=True, feedback=question, listener=listener)
         scope = self.scope_of(chat_id, sources)
         catalog = await in_thread(self.catalog, scope, listener)
-        choice = await choose_models(self.settings)
-        is_new = not (chat_id and adds_nothing and self.records.chats.find(chat_id))
+        configuration = self._configuration(approves_workspace) | await _chosen_models(self.settings)
         chat = self.open_chat(chat_id, question, scope)
         make_way(self.records, chat.id)
-        configuration = {
-            "models": [str(name) for name in choice.names],
-            "privacy": self.settings.privacy,
-            "approves_workspace": approves_workspace,
-        }
-        run = Run(new_id("run"), chat.id, RunStatus.RUNNING, chat.scope, configuration)
-
-        async def begin(context: RunContext) -> None:
-            for warning in catalog.warnings:
-                context.emit(Notice(text=warning, warning=True))
-            for note in how_read(catalog.tables) if is_new else ():
-                context.emit(Notice(text=note))
-            traits = await context.model.traits()
-            context.emit(ModelChosen(model=traits.name, reason=choice.reason, sees=traits.sees))
-            await answer(context, question)
-
+        run = Run(new_id("run"), chat.id, RunStatus.RUNNING, chat.scope, configuration, question)
         with self.records.runs.owning(run.id):
             self.records.runs.create(run)
-            return await self._carry_out(run, catalog, listener, begin)
+            await self._work_on(RunLog(self.records, run.id, listener), catalog)
+        return await in_thread(outcome_of, self.records, run.id)
 
     async def decide(
         self, approval_id: str, *, approve: bool, feedback: str = "", listener: Emit | None = None
     ) -> Outcome:
-        """Settles what a run waits for, and takes the run up again."""
+        """Settles what a run waits for, and takes the run up in this process."""
         run = self.records.runs.get(self.records.approvals.get(approval_id).run_id)
         catalog = await in_thread(self.catalog, [Source.restored(stored) for stored in run.scope], listener)
         with self.records.runs.owning(run.id):
+            log = RunLog(self.records, run.id, listener)
             with self.records.transaction():
-                self.records.approvals.decide(approval_id, approve=approve, feedback=feedback)
-                if not self.records.runs.move(run.id, RunStatus.RUNNING, expected=(RunStatus.WAITING_APPROVAL,)):
-                    raise ChatBusy
-            return await self._carry_out(run, catalog, listener, run_loop)
-
-    async def _carry_out(
-        self, run: Run, catalog: Catalog, listener: Emit | None, work: Callable[[RunContext], Awaitable[None]]
-    ) -> Outcome:
-        log = RunLog(self.records, run.id, listener)
-        async with self._context(run, log, catalog) as context:
-            await see_through(log, work(context))
+                settle(log, approval_id, approve=approve, feedback=self.redacted(feedback))
+                self.records.runs.set_served(run.id, False)
+            if self.records.runs.get(run.id).status is RunStatus.RUNNING:
+                await self._work_on(log, catalog)
         return await in_thread(outcome_of, self.records, run.id)
 
+    def enqueue(self, question: str, chat_id: str, scope: Sequence[Source], run_id: str | None = None) -> Run:
+        """Puts a question at the end of a chat's line, for a server to take up."""
+        question = self.checked_question(question)
+        with self.records.transaction():
+            if len(self.records.runs.open(chat_id)) > LONGEST_LINE:
+                raise Conflict(f"{LONGEST_LINE} questions already wait in this chat, which is the most that may.")
+            chat = self.open_chat(chat_id, question, scope)
+            run = Run(run_id or new_id("run"), chat.id, RunStatus.QUEUED, chat.scope, {}, question, is_served=True)
+            self.records.runs.create(run)
+        return run
+
+    async def take_up(self, log: RunLog) -> None:
+        """Begins a queued run, or carries on one that has no process. Raises `ChatBusy` if it has one."""
+        runs, run_id = self.records.runs, log.run_id
+        with runs.owning(run_id):
+            runs.begin(run_id, self._configuration(approves_workspace=False))
+            match runs.find(run_id):
+                case Run(status=RunStatus.STOPPING):
+                    end(log, RunStatus.CANCELLED, STOPPED)
+                case Run(status=RunStatus.RUNNING, is_served=False):
+                    end(log, RunStatus.FAILED, PROCESS_ENDED)
+                case Run(status=RunStatus.RUNNING):
+                    await self._work_on(log, None)
+
+    def delete_chat(self, chat_id: str) -> None:
+        """With its results, its files and the record of what it sent. Its sources stay."""
+        with self.records.transaction():
+            runs = self.records.runs.of_chat(self.records.chats.get(chat_id).id)
+            if any(run.status in (RunStatus.RUNNING, RunStatus.STOPPING) for run in runs):
+                raise Conflict("This chat is still answering. Stop it first.")
+            files = self.store.files_of(chat_id)
+            self.records.chats.delete(chat_id)
+        self.store.remove_unused(files)
+        for run in runs:
+            shutil.rmtree(self.settings.home / "outputs" / run.id, ignore_errors=True)
+
+    def open_question(self, chat_id: str) -> Approval | None:
+        active = self.records.runs.active_in(chat_id)
+        pending = self.records.approvals.pending(active.id) if active else []
+        return next((approval for approval in pending if approval.kind == "question"), None)
+
+    def redacted(self, text: str) -> str:
+        return redacted(text, self.store.secrets)
+
+    def checked_question(self, question: str) -> str:
+        if not question.strip():
+            raise UsageError("The question is empty.")
+        if len(question) > LONGEST_QUESTION:
+            raise UsageError(f"The question is longer than {LONGEST_QUESTION:,} characters. Give long text as a file.")
+        if any("\ud800" <= char <= "\udfff" for char in question):
+            raise UsageError("The question is not valid UTF-8. Check the terminal's encoding.")
+        return self.redacted(question)
+
+    def _configuration(self, approves_workspace: bool) -> dict[str, Any]:
+        return {
+            "privacy": self.settings.privacy,
+            "approves_workspace": approves_workspace,
+            "settings": self.settings.model_dump(mode="json", include=_KEPT_BY_A_RUN),
+        }
+
+    async def _work_on(self, log: RunLog, opened: Catalog | None) -> None:
+        settings = self.settings
+
+        async def work() -> None:
+            run = self.records.runs.get(log.run_id)
+            if "models" not in run.configuration:
+                run = replace(run, configuration=run.configuration | await _chosen_models(settings))
+                self.records.runs.configure(run.id, run.configuration)
+            catalog = opened or await in_thread(self.catalog, [*map(Source.restored, run.scope)], log.emit)
+            async with self._context(run, log, catalog, _as_it_began(run, settings)) as context:
+                if not log.events(ModelChosen):
+                    await self._introduce(run, context, catalog)
+                await answer(context, run.question)
+
+        await see_through(log, work)
+
+    async def _introduce(self, run: Run, context: RunContext, catalog: Catalog) -> None:
+        earlier = self.records.runs.before(run)
+        notices = [Notice(text=warning, warning=True) for warning in catalog.warnings]
+        if earlier is None or earlier.scope != run.scope:
+            notices += [Notice(text=note) for note in how_read(catalog.tables)]
+        told = context.log.events(Notice)
+        for notice in (each for each in notices if each not in told):
+            context.emit(notice)
+        traits, reason = await context.model.traits(), run.configuration.get("reason", "")
+        context.emit(ModelChosen(model=traits.name, reason=reason, sees=traits.sees, window=traits.window))
+
     @asynccontextmanager
-    async def _context(self, run: Run, log: RunLog, catalog: Catalog) -> AsyncIterator[RunContext]:
+    async def _context(self, run: Run, log: RunLog, catalog: Catalog, settings: Settings) -> AsyncIterator[RunContext]:
         # Here, because the commands that use no model would start a fifth slower for it.
         from tallyclaw.guided.model import GuidedModel
 
-        began_with = Privacy(run.configuration["privacy"])
-        stricter = began_with if self.settings.privacy.covers(began_with) else self.settings.privacy
-        settings = self.settings.model_copy(update={"privacy": stricter})
         midnight = datetime.combine(date.today(), time.min).timestamp()
         budget = Budget(
             settings.budget, lambda: log.events(TokensUsed), lambda: self.records.events.since(midnight, TokensUsed)
@@ -168,16 +242,15 @@ class App:
         finally:
             await model_exit.close()
 
-    def _open_question(self, chat_id: str) -> str | None:
-        active = self.records.runs.active_in(chat_id)
-        pending = self.records.approvals.pending(active.id) if active else []
-        return next((approval.id for approval in pending if approval.kind == "question"), None)
+
+async def _chosen_models(settings: Settings) -> dict[str, Any]:
+    choice = await choose_models(settings)
+    return {"models": [str(name) for name in choice.names], "reason": choice.reason}
 
 
-def _check_question(question: str) -> None:
-    if not question.strip():
-        raise UsageError("The question is empty.")
-    if len(question) > LONGEST_QUESTION:
-        raise UsageError(f"The question is longer than {LONGEST_QUESTION:,} characters. Give long text as a file.")
-    if any("\ud800" <= char <= "\udfff" for char in question):
-        raise UsageError("The question is not valid UTF-8. Check the terminal's encoding.")
+def _as_it_began(run: Run, now: Settings) -> Settings:
+    """Only privacy may change under a run, and only to a stricter level."""
+    began_with = Privacy(run.configuration["privacy"])
+    kept = {**run.configuration.get("settings", {})}
+    kept["budget"] = BudgetSettings.model_validate(kept.get("budget", now.budget))
+    return now.model_copy(update=kept | {"privacy": began_with if now.privacy.covers(began_with) else now.privacy})

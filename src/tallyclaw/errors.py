@@ -20,6 +20,14 @@ class UsageError(TallyclawError):
         super().__init__(message, without_values=message)
 
 
+class NotFound(UsageError):
+    """What the request names is not there."""
+
+
+class Conflict(UsageError):
+    """The request comes too late, or too early, for the state that something is in."""
+
+
 class SettingsError(TallyclawError):
     """A setting has a value that cannot be used."""
 

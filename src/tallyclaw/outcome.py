@@ -1,6 +1,5 @@
 """What came of a run, as a view of its log."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,12 +40,7 @@ class Outcome:
     @property
     def request(self) -> str:
         """What the run waits for, in words."""
-        if (approval := self.waiting_on) is None:
-            return ""
-        if approval.kind == "approval":
-            return f"Allow {approval.tool} {json.dumps(approval.arguments, ensure_ascii=False)}?"
-        options = approval.arguments.get("options") or ()
-        return "\n".join([approval.arguments["question"], *(f"{at}. {each}" for at, each in enumerate(options, 1))])
+        return self.waiting_on.request if self.waiting_on else ""
 
 
 def outcome_of(records: Records, run_id: str) -> Outcome:

@@ -52,6 +52,11 @@ class EmbeddedSettings(Section):
     threads: int | None = Field(default=None, ge=1)
 
 
+class ServerSettings(Section):
+    allowed_hosts: tuple[str, ...] = ()
+    max_upload: ByteSize = Field(default=ByteSize(5 * 1024**3), ge=1)
+
+
 class Settings(BaseSettings):
     """Every setting is described in docs/settings.md; a test fails on one that is not."""
 
@@ -74,10 +79,16 @@ class Settings(BaseSettings):
     context_window: int | None = Field(default=None, ge=2048)
     compact_at: float = Field(default=0.8, ge=0.1, le=0.95)
 
+    host: str = "127.0.0.1"
+    port: int = Field(default=8765, ge=0, le=65535)
+    token: SecretStr | None = None
+    read_only: bool = False
+
     budget: BudgetSettings = BudgetSettings()
     query: QuerySettings = QuerySettings()
     imports: ImportSettings = ImportSettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
+    server: ServerSettings = ServerSettings()
 
     # These keep the names that their providers gave them.
     anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="anthropic_api_key")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,3 +53,22 @@ def interruptible(interrupt: Callable[[], object]) -> Iterator[None]:
         yield
     finally:
         interrupts.remove(interrupt)
+
+
+class KeyedLocks:
+    """One thread at a time for each key. A thread that waits can still be stopped."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._making = threading.Lock()
+
+    @contextmanager
+    def __call__(self, key: str) -> Iterator[None]:
+        with self._making:
+            lock = self._locks.setdefault(key, threading.Lock())
+        while not lock.acquire(timeout=0.05):
+            checkpoint()
+        try:
+            yield
+        finally:
+            lock.release()

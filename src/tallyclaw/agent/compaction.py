@@ -19,11 +19,11 @@ async def fitted(run: RunContext, request: Request) -> Request:
     """The request with the chat's messages in it."""
     window = await run.window()
     limit = int(window * run.settings.compact_at) - size_of(request)
-    transcript = Transcript.of(run.log.records, run.chat_id)
+    transcript = run.transcript()
     for shrink in (_shorten_previews, _summarise_turns):
         if _size(transcript.compact()) > limit:
             await shrink(run, transcript, limit)
-            transcript = Transcript.of(run.log.records, run.chat_id)
+            transcript = run.transcript()
     request = replace(request, messages=tuple(_squeezed(transcript.compact(), limit)))
     if size_of(request) > window:
         raise ModelError(f"The question is too long for the model's window of {window:,} tokens. Shorten it.")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from tallyclaw.agent.tools import Tool, Toolset
+from tallyclaw.agent.transcript import SPOKEN, Transcript
 from tallyclaw.models.protocol import Model
 from tallyclaw.settings import Settings
 from tallyclaw.store.events import Emit, Event
@@ -25,14 +26,10 @@ class RunLog:
     run_id: str
     listener: Emit | None = None
 
-    def first_time(self, event: Event) -> bool:
-        """Logs the event, unless it may happen only once and has happened."""
-        if (is_new := self.records.events.append(self.run_id, event)) and self.listener:
-            self.listener(event)
-        return is_new
-
     def emit(self, event: Event) -> None:
-        self.first_time(event)
+        """Logs the event, unless it may happen only once and has happened."""
+        if self.records.events.append(self.run_id, event) and self.listener:
+            self.listener(event)
 
     def events(self, *kinds: type[Any]) -> list[Any]:
         return self.records.events.of_run(self.run_id, *kinds)
@@ -53,6 +50,13 @@ class RunContext:
     @cached_property
     def tools(self) -> dict[str, Tool]:
         return {name: tool for toolset in self.toolsets for name, tool in toolset.tools.items()}
+
+    @cached_property
+    def _earlier(self) -> list[Event]:
+        return self.log.records.events.of_chat(self.chat_id, *SPOKEN, but_not_of=self.log.run_id)
+
+    def transcript(self) -> Transcript:
+        return Transcript.of([*self._earlier, *self.log.events(*SPOKEN)])
 
     def emit(self, event: Event) -> None:
         self.log.emit(event)

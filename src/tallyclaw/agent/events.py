@@ -8,9 +8,20 @@ from tallyclaw.store.events import Event
 from tallyclaw.store.runs import RunStatus
 
 
+class TakenUp(Event):
+    """A process sets to work on the run."""
+
+    kind = "taken_up"
+    after_crash: bool = False
+
+
 class Asked(Event):
     kind = "asked"
     question: str
+
+    @property
+    def once(self) -> str:
+        return "asked"
 
 
 class Replied(Event):
@@ -29,10 +40,13 @@ class SentBack(Event):
 class CallStarted(Event):
     kind = "call_started"
     call: ToolCall
+    acts: bool = False
+    """It changes something, so it is repeated only if the user says so."""
+    attempt: int = 1
 
     @property
     def once(self) -> str:
-        return f"started {self.call.id}"
+        return f"started {self.call.id}" + f" {self.attempt}" * (self.attempt > 1)
 
 
 class CallFinished(Event):
@@ -52,10 +66,28 @@ class ApprovalRequested(Event):
     wants: ApprovalKind
     tool: str
     arguments: dict[str, Any]
+    call_id: str = ""
 
     @property
     def once(self) -> str:
         return self.approval_id
+
+
+class Paused(Event):
+    """The run has let go of its lock, until these are settled."""
+
+    kind = "paused"
+    approval_ids: tuple[str, ...]
+
+
+class Resumed(Event):
+    kind = "resumed"
+    segment_id: str | None = None
+    """What an AG-UI client calls this part of the run."""
+
+    @property
+    def once(self) -> str | None:
+        return self.segment_id and f"resumed {self.segment_id}"
 
 
 class Compacted(Event):
@@ -70,6 +102,10 @@ class Compacted(Event):
 class Answered(Event):
     kind = "answered"
     text: str
+
+    @property
+    def once(self) -> str:
+        return "answered"
 
 
 class RunEnded(Event):

@@ -10,11 +10,12 @@ from pydantic_core import to_jsonable_python
 from tallyclaw.agent.context import RunContext
 from tallyclaw.agent.events import ApprovalRequested, CallFinished, CallStarted
 from tallyclaw.agent.stages import AfterTool, BeforeTool, ToolOutput
-from tallyclaw.agent.tools import Tool
 from tallyclaw.errors import StoreError, TallyclawError, UsageError
 from tallyclaw.models.messages import Text, ToolCall, ToolReply
 from tallyclaw.models.sizes import clipped
 from tallyclaw.store.approvals import ApprovalKind
+
+OUTCOME_UNKNOWN = "Outcome unknown: this call was cut off, and may or may not have taken effect."
 
 
 class Waiting(Exception):
@@ -48,7 +49,9 @@ class ToolGate:
             output = _failure(f"{call.name} failed: {name}: {error}", f"{call.name} failed: {name}.")
         text = clipped(output.text.without(self._run.settings.secrets()), await self._run.room())
         reply = ToolReply(call_id=call.id, name=call.name, text=text, failed=output.failed)
-        self._run.emit(CallFinished(reply=reply, brief=output.brief))
+        with self._run.log.records.transaction():
+            for event in (*output.shown, CallFinished(reply=reply, brief=output.brief)):
+                self._run.emit(event)
         return reply
 
     async def _output_of(self, call: ToolCall) -> ToolOutput:
@@ -58,24 +61,28 @@ class ToolGate:
         before = await run.after(BeforeTool(tool.name, tool.validated(call.arguments)))
         if before.refusal:
             raise UsageError(f"Refused: {before.refusal}")
-        arguments = before.arguments
-        self._await_approval(tool, call, arguments)
-        if not run.log.first_time(CallStarted(call=call)) and tool.effect != "read":
-            raise UsageError("This call was started before and may have taken effect, so it was not run again.")
+        arguments, acts = before.arguments, tool.effect in ("workspace", "outside")
+        attempt = 1 + sum(each.call.id == call.id for each in run.log.events(CallStarted)) if acts else 1
+        if attempt > 1:
+            self._await_approval("outcome_unknown", call, arguments, key=f"{call.id} {attempt}")
+        elif tool.effect != "read" and not (tool.effect == "workspace" and run.approves_workspace):
+            self._await_approval("approval" if acts else "question", call, arguments, key=call.id)
+        run.emit(CallStarted(call=call, acts=acts, attempt=attempt))
         output = await tool.function(run, **arguments)
         return (await run.after(AfterTool(tool.name, arguments, output))).output
 
-    def _await_approval(self, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> None:
-        if tool.effect == "read" or (tool.effect == "workspace" and self._run.approves_workspace):
-            return
+    def _await_approval(self, kind: ApprovalKind, call: ToolCall, arguments: dict[str, Any], *, key: str) -> None:
         log, shown = self._run.log, to_jsonable_python(arguments)
-        kind: ApprovalKind = "question" if tool.effect == "question" else "approval"
-        approval = log.records.approvals.request(log.run_id, call.id, kind, tool.name, shown)
+        with log.records.transaction():
+            approval = log.records.approvals.request(log.run_id, key, kind, call.name, shown)
+            log.emit(
+                ApprovalRequested(approval_id=approval.id, wants=kind, tool=call.name, arguments=shown, call_id=call.id)
+            )
         if approval.status == "pending":
-            log.emit(ApprovalRequested(approval_id=approval.id, wants=kind, tool=tool.name, arguments=shown))
             raise Waiting
         if approval.status != "approved":
-            raise UsageError(f"The user declined. {approval.feedback}".strip())
+            refusal = f"{OUTCOME_UNKNOWN} The user chose not to repeat it." if kind == "outcome_unknown" else ""
+            raise UsageError(f"{refusal or 'The user declined.'} {approval.feedback}".strip())
         if approval.arguments != shown:
             raise UsageError("The call changed after it was approved, so it was not run.")
 

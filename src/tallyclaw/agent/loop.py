@@ -24,9 +24,13 @@ async def run_loop(run: RunContext) -> None:
     gate = ToolGate(run)
     instructions = await _instructions(run)
     while True:
-        transcript = Transcript.of(run.log.records, run.chat_id)
+        transcript = run.transcript()
         if calls := transcript.open_calls:
             await gate.call_all(calls)
+            continue
+        if isinstance(last := transcript.messages[-1], Reply):
+            if await _is_delivered(run, last):
+                return
             continue
         stop_if_stuck(transcript)
         if transcript.steps >= run.settings.max_steps:
@@ -41,8 +45,6 @@ async def run_loop(run: RunContext) -> None:
         if (await run.model.traits()).calls_tools:
             reply = with_usable_calls(reply, run.tools, transcript.call_ids)
         run.emit(Replied(reply=reply))
-        if not reply.calls and await _is_delivered(run, reply):
-            return
 
 
 class _WindowShrank(Exception):

@@ -4,15 +4,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tallyclaw.models.messages import Text, ToolSpec
+from tallyclaw.store.events import Event
 
 
 @dataclass(frozen=True)
 class ToolOutput:
-    """What the model learns from a call. What people see of it, the tool emits as events."""
+    """What the model learns from a call, and what people see of it."""
 
     text: Text
     brief: Text | None = None
     failed: bool = False
+    shown: tuple[Event, ...] = ()
+    """Logged in one transaction with the call's end, so that a call which is run again shows them once."""
 
 
 @dataclass

@@ -1,10 +1,13 @@
 """A chat's messages, as a view of its log."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tallyclaw.agent.events import Asked, CallFinished, Compacted, Replied, SentBack
 from tallyclaw.models.messages import Message, Reply, Text, ToolCall, ToolReply, UserMessage
-from tallyclaw.store.home import Records
+from tallyclaw.store.events import Event
+
+SPOKEN = (Asked, Replied, SentBack, CallFinished, Compacted)
 
 
 @dataclass(frozen=True)
@@ -16,10 +19,10 @@ class Transcript:
     compacted: Compacted
 
     @classmethod
-    def of(cls, records: Records, chat_id: str) -> "Transcript":
+    def of(cls, events: Iterable[Event]) -> "Transcript":
         messages: list[Message] = []
         turns, briefs, compacted = [], {}, Compacted()
-        for event in records.events.of_chat(chat_id, Asked, Replied, SentBack, CallFinished, Compacted):
+        for event in events:
             match event:
                 case Asked():
                     turns.append(len(messages))

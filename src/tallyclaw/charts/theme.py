@@ -7,6 +7,15 @@ MUTED = "#616e7c"
 WARNING = "#b42318"
 _GRID = "#e8ebee"
 _AXIS = "#b8c0c9"
+IN_THE_DARK = {
+    INK: "#e4e7eb",
+    MUTED: "#a5adb8",
+    WARNING: "#ff9d8f",
+    _GRID: "#30363d",
+    _AXIS: "#59626d",
+    "white": "#1b1f24",
+    "#2f6db5": "#5b9be0",
+}
 
 PALETTE = ["#2f6db5", "#e8923a", "#2a9d8f", "#c8504f", "#8668b8", "#7fb8e0", "#d4b83a", "#8b949e"]
 

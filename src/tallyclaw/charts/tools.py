@@ -8,7 +8,7 @@ from tallyclaw.agent.tools import Toolset
 from tallyclaw.charts.choice import plan_chart
 from tallyclaw.charts.events import ChartMade
 from tallyclaw.charts.saving import save_chart
-from tallyclaw.data.outputs import hand_over, new_output
+from tallyclaw.data.outputs import handed_over, new_output
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.lineage import typed_in_columns
 from tallyclaw.evidence.record import Evidence
@@ -46,10 +46,8 @@ async def chart_make(
         raise
     path = new_output(run, chart.title, f".{file_type}")
     warnings = await in_thread(save_chart, chart, drawn, path)
-    run.emit(ChartMade(chart=chart))
-    hand_over(run, path)
-    for warning in [*warnings, *[TYPED_IN] * chart.typed_in]:
-        run.emit(Notice(text=warning, warning=True))
+    notices = [Notice(text=warning, warning=True) for warning in [*warnings, *[TYPED_IN] * chart.typed_in]]
     return ToolOutput(
-        Text.join([f"The user sees a {chart.kind} chart of {drawn.name}.", TYPED_IN * chart.typed_in], " ")
+        Text.join([f"The user sees a {chart.kind} chart of {drawn.name}.", TYPED_IN * chart.typed_in], " "),
+        shown=(ChartMade(chart=chart), handed_over(path), *notices),
     )

@@ -14,7 +14,7 @@ from tallyclaw.charts.chart import Chart, Kind
 from tallyclaw.charts.filling import fill
 from tallyclaw.charts.limits import names_its_points
 from tallyclaw.charts.plot import Panel, Plot, Point
-from tallyclaw.charts.theme import CONFIG, MUTED, PALETTE, WARNING
+from tallyclaw.charts.theme import CONFIG, IN_THE_DARK, MUTED, PALETTE, WARNING
 from tallyclaw.evidence.results import Result
 
 Spec = dict[str, Any]
@@ -22,6 +22,8 @@ Spec = dict[str, Any]
 _WIDTH, _HEIGHT = 640, 340
 _CHARACTER = 6.8
 """The width of an average character of a label, in pixels."""
+_BESIDE_THE_PLOT = 130
+_USERS_TEXT = ("data", "domain", "sort", "subtitle", "values")
 _COMPACT = "replace(format(datum.value, '~s'), 'G', 'B')"
 
 
@@ -39,6 +41,25 @@ def vega_lite(chart: Chart, result: Result) -> Spec:
     if remarks:
         title |= {"subtitle": remarks, "subtitleColor": WARNING if plot.warning else MUTED}
     return {"$schema": "https://vega.github.io/schema/vega-lite/v6.json", "title": title, **body, "config": CONFIG}
+
+
+def for_a_page(chart: Chart, result: Result, *, width: int, is_dark: bool) -> Spec:
+    """To fill a card of that width, on the page's own background."""
+
+    def adapted(part: Any, key: str = "") -> Any:
+        if isinstance(part, dict):
+            return {name: each if name in _USERS_TEXT else adapted(each, name) for name, each in part.items()}
+        if isinstance(part, list):
+            return [adapted(each, key) for each in part]
+        if key == "width" and isinstance(part, int):
+            return max(round(part * (width - _BESIDE_THE_PLOT) / _WIDTH), 120)
+        is_colour = is_dark and isinstance(part, str) and key != "title"
+        return IN_THE_DARK.get(part, part) if is_colour else part
+
+    spec = adapted(vega_lite(chart, result))
+    spec["config"] |= {"background": "transparent", "padding": 4}
+    spec["config"]["title"] |= {"fontSize": 14, "offset": 12}
+    return dict(spec)
 
 
 def _panel(plot: Plot, panel: Panel) -> Spec:

@@ -77,5 +77,5 @@ def present(outcome: Outcome) -> None:
 
 
 def raise_if_failed(outcome: Outcome) -> None:
-    if outcome.run.status is RunStatus.FAILED:
+    if outcome.run.status in (RunStatus.FAILED, RunStatus.CANCELLED):
         raise ModelError(outcome.cause)

@@ -13,6 +13,10 @@ Options:
   --help                Show this message and exit.
 
 Commands:
+  serve      Start the console and the API, as `tallyclaw` alone does.
+  token      Print the token that signs a browser or a program in.
+  backup     Save chats, results, uploads and settings as one zip file.
+  restore    Put a backup in the place of what is stored, which is backed...
   ask        Answer a question about some files.
   chat       Ask one question after another.
   demo       Watch the model answer questions about small sample tables.

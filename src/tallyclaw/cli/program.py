@@ -7,13 +7,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from tallyclaw.cli import agent_commands, catalog_commands, home_commands, table_commands
+from tallyclaw.cli import agent_commands, catalog_commands, home_commands, server_commands, table_commands
 from tallyclaw.errors import TallyclawError
 from tallyclaw.quoting import inert
 
 # Typer's own help format, because loading Rich for it would double the time that help takes.
-program = typer.Typer(name="tallyclaw", rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
-for commands in (agent_commands, table_commands, catalog_commands, home_commands):
+program = typer.Typer(name="tallyclaw", rich_markup_mode=None, pretty_exceptions_enable=False)
+for commands in (server_commands, agent_commands, table_commands, catalog_commands, home_commands):
     program.add_typer(commands.commands)
 
 
@@ -34,7 +34,7 @@ def _options(
 
 def main() -> None:
     try:
-        program(prog_name="tallyclaw")
+        program(sys.argv[1:] or ["serve"], prog_name="tallyclaw")
     except TallyclawError as error:
         _fail(str(error))
     except OSError as error:

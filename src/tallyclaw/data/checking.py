@@ -20,7 +20,9 @@ _ASK = "Query what is missing, correct or drop these, and give the whole answer 
 @tools.after(FinalMessage)
 async def check_answer(run: RunContext, message: FinalMessage) -> None:
     evidence = run.service(Evidence)
-    questions = [event.question for event in run.log.records.events.of_chat(run.chat_id, Asked)]
+    records = run.log.records
+    questions = [event.question for event in records.events.of_chat(run.chat_id, Asked)]
+    questions[:0] = records.approvals.words_in(run.chat_id)
     text, faults = await in_thread(filled, message.text, evidence.results())
     figures = await in_thread(evidence.check, text, questions)
     unverified = [figure for figure in figures if figure.status is Status.UNVERIFIED]

@@ -9,9 +9,9 @@ from tallyclaw.data.events import FileSaved
 from tallyclaw.store.files import private_folder
 
 
-def hand_over(run: RunContext, path: Path) -> None:
+def handed_over(path: Path) -> FileSaved:
     path.chmod(0o600)
-    run.emit(FileSaved(path=str(path)))
+    return FileSaved(path=str(path))
 
 
 def new_output(run: RunContext, wanted: str, suffix: str) -> Path:

@@ -34,6 +34,10 @@ def brief(result: Result) -> Text:
     return Text.plain(f"{_heading(result)} Query it by name to see it again.")
 
 
+def named_in(preview: Text) -> str:
+    return preview.full.partition(":")[0]
+
+
 def _heading(result: Result) -> str:
     return f"{result.name}: {counted(result.row_count, 'row')}{' (cut)' * result.truncated}."
 

@@ -10,7 +10,7 @@ from tallyclaw.agent.tools import Toolset
 from tallyclaw.data.differences import compare
 from tallyclaw.data.events import ResultMade
 from tallyclaw.data.grid import grid
-from tallyclaw.data.outputs import hand_over, new_output
+from tallyclaw.data.outputs import handed_over, new_output
 from tallyclaw.data.passages import has_text, search
 from tallyclaw.data.previews import brief, preview
 from tallyclaw.data.remarks import remarks_on
@@ -60,7 +60,7 @@ async def list_what_is_useful(run: RunContext, choice: ToolChoice) -> None:
 async def data_query(run: RunContext, sql: str) -> ToolOutput:
     """Run one read-only SQL query over the tables and earlier results (result_1, ...)."""
     result = await in_thread(run.service(Evidence).query, sql)
-    return ToolOutput(await _announced(run, result), brief(result))
+    return await _announced(run, result)
 
 
 @tools.add(effect="read")
@@ -68,7 +68,7 @@ async def data_diff(run: RunContext, old: str, new: str, key: list[str] | None =
     """The rows added, gone and changed between two versions of a table."""
     evidence = run.service(Evidence)
     found = await in_thread(compare, evidence, evidence.catalog.table(old), evidence.catalog.table(new), key or ())
-    return ToolOutput(Text.join([str(found), await _announced(run, found.result)]), brief(found.result))
+    return await _announced(run, found.result, str(found))
 
 
 @tools.add(effect="read")
@@ -147,13 +147,13 @@ async def result_save(
     found = run.service(Evidence).result(result)
     path = new_output(run, name or found.name, f".{file_type}")
     await in_thread(save_result, found, path)
-    hand_over(run, path)
-    return ToolOutput(Text.plain(f"Saved {path.name}. The user is shown where."))
+    return ToolOutput(Text.plain(f"Saved {path.name}. The user is shown where."), shown=(handed_over(path),))
 
 
-async def _announced(run: RunContext, result: Result) -> Text:
-    run.emit(ResultMade(result_id=result.id, name=result.name, row_count=result.row_count))
-    return await in_thread(preview, result, run.service(Catalog).router, run.settings.privacy, await run.room())
+async def _announced(run: RunContext, result: Result, heading: str = "") -> ToolOutput:
+    text = await in_thread(preview, result, run.service(Catalog).router, run.settings.privacy, await run.room())
+    made = ResultMade(result_id=result.id, name=result.name, row_count=result.row_count)
+    return ToolOutput(Text.join([heading, text]), brief(result), shown=(made,))
 
 
 def _columns(table: Table, matching: str) -> list[Column]:

@@ -10,6 +10,7 @@ from tallyclaw.errors import QueryError, UsageError
 from tallyclaw.evidence.figures.check import check_figures
 from tallyclaw.evidence.figures.figure import Figure
 from tallyclaw.evidence.results import Read, Result
+from tallyclaw.query.arrow import Row, rows_of
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.defined import with_definitions
 from tallyclaw.query.doubts import doubts_shown
@@ -78,6 +79,18 @@ class Evidence:
         }
         return _result(self._records, self._records.results.add(self._chat_id, file, record))
 
+    def peek(self, query: exp.Select) -> tuple[tuple[Column, ...], list[Row]]:
+        """For our own small queries in DuckDB's SQL. They pass the guard, and leave no result."""
+        import pyarrow.parquet
+
+        router, earlier = self.catalog.router, self._earlier()
+        statement = router.statement(query.sql("duckdb"), earlier, is_duckdb=True)
+        read = {name: (each.path, each.columns) for name, each in earlier.items() if name in statement.names}
+        with self._records.files.draft() as draft:
+            written = router.write(router.prepared(statement, read), draft)
+            with pyarrow.parquet.ParquetFile(draft) as file:
+                return written.columns, list(rows_of(file.read()))
+
     def translated(self, sql: str) -> str:
         """DuckDB's SQL as `query` wants it, which for a server's tables is in that server's dialect."""
         try:
@@ -103,17 +116,22 @@ class Evidence:
         if earlier:
             return Read(name, "result", earlier.id, earlier.columns)
         table = self.catalog.table(name)
-        return Read(name, "source", table.fingerprint, table.columns)
+        return Read(name, "source", table.fingerprint, table.columns, table.origin)
 
 
 def results_of(records: Records, chat_id: str | None) -> list[Result]:
     return [_result(records, row) for row in records.results.of_chat(chat_id)]
 
 
+def result_of(records: Records, result_id: str) -> Result:
+    return _result(records, records.results.get(result_id))
+
+
 def _result(records: Records, row: ResultRow) -> Result:
     record = row.record
     return Result(
         id=row.id,
+        chat_id=row.chat_id,
         name=f"result_{row.number}",
         code=record["code"],
         language=record["language"],

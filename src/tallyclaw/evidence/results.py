@@ -17,6 +17,8 @@ class Read:
     fingerprint: str
     """Of a source's file; for an earlier result, its id."""
     columns: tuple[Column, ...]
+    origin: str = ""
+    """The path of a source's file, or the address of its server."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Result:
     """The warnings without their cell values."""
     definitions: tuple[str, ...] = ()
     """Those of the team that it uses."""
+    chat_id: str | None = None
 
     @property
     def duckdb_code(self) -> str:

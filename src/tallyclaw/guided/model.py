@@ -1,12 +1,13 @@
 """What the loop talks to. It is the model itself while that can call tools, and a recipe once it cannot."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.guided.reading import CannotAnswer
 from tallyclaw.guided.recipes import Steps, Turn, declined, recipe_for
-from tallyclaw.models.messages import Reply, Request, ToolReply, UserMessage
+from tallyclaw.models.messages import Message, Reply, Request, ToolReply, UserMessage
 from tallyclaw.models.protocol import Model, ToolsRefused, Traits
 from tallyclaw.store.events import Emit, Notice
 
@@ -39,7 +40,9 @@ class GuidedModel:
         last, is_under_way = request.messages[-1], self._started is not None
         turn, steps = self._started = self._started or self._start(request)
         try:
-            return await (steps.asend(last) if is_under_way and isinstance(last, ToolReply) else anext(steps))
+            if is_under_way and isinstance(last, ToolReply):
+                return await steps.asend(last)
+            return await _caught_up(steps, request.messages)
         except CannotAnswer as reason:
             return declined(str(reason), turn)
 
@@ -49,3 +52,18 @@ class GuidedModel:
         ]
         turn = Turn(questions, self._model, self._evidence, self._emit)
         return turn, recipe_for(turn)
+
+
+async def _caught_up(steps: Steps, messages: Sequence[Message]) -> Reply:
+    """A recipe starts over after a crash. The calls that had finished get their replies from the log."""
+    asked_at = max(at for at, each in enumerate(messages) if isinstance(each, UserMessage) and not each.from_code)
+    step = await anext(steps)
+    for earlier, reply in zip(messages[asked_at + 1 :: 2], messages[asked_at + 2 :: 2], strict=False):
+        if not (isinstance(earlier, Reply) and isinstance(reply, ToolReply) and _calls(earlier) == _calls(step)):
+            break
+        step = await steps.asend(reply)
+    return step
+
+
+def _calls(reply: Reply) -> list[tuple[str, object]]:
+    return [(call.name, call.arguments) for call in reply.calls]

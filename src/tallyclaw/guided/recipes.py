@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, replace
 
+from tallyclaw.data.previews import named_in
 from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.evidence.figures.words import fold
 from tallyclaw.evidence.record import Evidence
@@ -78,7 +79,7 @@ async def _query(turn: Turn) -> Steps:
             if reply.failed:
                 failures.append(Failure(draft, reply.text))
                 break
-            results.append(turn.evidence.results()[-1])
+            results.append(turn.evidence.result(named_in(reply.text)))
         else:
             text = await in_thread(_answer, turn, drafter, results, len(plan.sides))
             for action in _actions(turn.questions[-1], results[0] if plan.ranking else results[-1], results[-1]):

@@ -10,6 +10,7 @@ class ModelChosen(Event):
     reason: str
     """Empty when the user named the model."""
     sees: Privacy
+    window: int | None = None
 
 
 class TextDrafted(Event):

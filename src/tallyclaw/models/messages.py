@@ -1,14 +1,14 @@
 """What goes to a model and what comes back, in no provider's terms. These are stored in the event log."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from tallyclaw.redaction import redacted
 from tallyclaw.settings import Privacy
 
-SHORTEST_SECRET = 8
 WITHHELD = "[withheld by the privacy setting]"
 
 
@@ -53,12 +53,8 @@ class Text(Frozen):
         texts = [cls.plain(part) if isinstance(part, str) else part for part in parts]
         return cls.of({level: separator.join(filter(None, (text.at(level) for text in texts))) for level in Privacy})
 
-    def without(self, secrets: Iterable[str]) -> "Text":
-        texts = {level: self.at(level) for level in Privacy}
-        for secret in secrets:
-            if len(secret) >= SHORTEST_SECRET:
-                texts = {level: text.replace(secret, "[key]") for level, text in texts.items()}
-        return Text.of(texts)
+    def without(self, secrets: Collection[str]) -> "Text":
+        return Text.of({level: redacted(self.at(level), secrets) for level in Privacy})
 
     def at(self, level: Privacy) -> str:
         if level is Privacy.SCHEMA and self.under_schema is not None:

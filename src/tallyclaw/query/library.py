@@ -27,7 +27,12 @@ class Library:
         self._settings = settings
         self._records = records
         self._pool = EnginePool(settings.query, settings.home / "scratch")
-        self._servers = Servers(settings.query)
+        self._servers = Servers(settings.query, records.passwords)
+
+    def use(self, settings: Settings) -> None:
+        if settings.query != self._settings.query:
+            self._pool = EnginePool(settings.query, settings.home / "scratch")
+        self._settings = settings
 
     def source(self, typed: str, options: ReadOptions | None = None) -> Source:
         """A path or a URL, or else the name of a dataset. Options that are given outrank those kept with one."""

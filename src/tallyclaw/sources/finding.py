@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tallyclaw.addresses import is_address, without_secrets
 from tallyclaw.errors import SourceError
-from tallyclaw.sources.addresses import is_address, without_secrets
 from tallyclaw.sources.formats import is_data_file
 from tallyclaw.sources.options import ReadOptions
 

@@ -25,7 +25,7 @@ from tallyclaw.sources.values.plans import Habits
 from tallyclaw.store.datasets import Datasets
 from tallyclaw.store.events import Emit
 from tallyclaw.store.files import scratch_folder, written_whole
-from tallyclaw.threads import checkpoint, interruptible
+from tallyclaw.threads import KeyedLocks, checkpoint, interruptible
 
 READERS_VERSION = 2
 """Raised whenever a reader would read the same bytes differently, so that files are imported again."""
@@ -59,6 +59,8 @@ class Dataset:
 
 
 _MANIFEST = TypeAdapter(tuple[ImportedTable, ...])
+_alone = KeyedLocks()
+"""Chats that want the same file at once wait for one import of it."""
 
 
 class Importer:
@@ -100,16 +102,18 @@ class Importer:
                 raise Unreadable("it is a pipe or a device. Save its content to a file first")
             reader = reader_for(path)
             stamp = _stamp(path)
-            fingerprint = self._fingerprint(path, stamp)
+            with _alone(str(path)):
+                fingerprint = self._fingerprint(path, stamp)
             way = f"{reader.__name__} {path.suffixes[-2:]} {replace(options, stack=True)} {READERS_VERSION}"
             self._in_use.add(key := hashlib.sha256(f"{fingerprint} {way}".encode()).hexdigest())
-            if (manifest := self._datasets.manifest(key)) is None:
-                with written_whole(self._datasets.file(key), private=True) as draft:
-                    manifest = _MANIFEST.dump_json(self._read(path, options, reader, draft)).decode()
-                    if _stamp(path) != stamp:
-                        raise Unreadable("it changed while it was being read. Try again")
-                self._datasets.add(key, manifest)
-                self._datasets.evict(self._settings.max_size, keep=self._in_use)
+            with _alone(key):
+                if (manifest := self._datasets.manifest(key)) is None:
+                    with written_whole(self._datasets.file(key), private=True) as draft:
+                        manifest = _MANIFEST.dump_json(self._read(path, options, reader, draft)).decode()
+                        if _stamp(path) != stamp:
+                            raise Unreadable("it changed while it was being read. Try again")
+                    self._datasets.add(key, manifest)
+                    self._datasets.evict(self._settings.max_size, keep=self._in_use)
         except Unreadable as error:
             raise SourceError(f"{shown(path)}: {error}.") from error
         except OSError as error:

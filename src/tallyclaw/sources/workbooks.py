@@ -43,7 +43,7 @@ def _grid(sheet: "CalamineSheet", facts: SheetFacts) -> Grid:
     if sheet.start is None:
         return Grid([])
     top, left = sheet.start
-    cells = [[_as_text(value) for value in row] for row in sheet.to_python()]
+    cells = [[as_text(value) for value in row] for row in sheet.to_python()]
     for row, column in facts.uncomputed:
         if 0 <= row - top < len(cells) and 0 <= column - left < len(cells[0]):
             cells[row - top][column - left] = ""
@@ -55,7 +55,7 @@ def _grid(sheet: "CalamineSheet", facts: SheetFacts) -> Grid:
     return Grid(rows_from(enumerate(cells, top + 1)), merges=merges)
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if type(value) is str:
         return value
     if type(value) is float:

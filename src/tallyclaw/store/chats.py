@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import Conflict, NotFound
 from tallyclaw.store.database import Database, new_id, to_json
 
 TITLE_LENGTH = 80
@@ -19,6 +19,8 @@ class Chat:
     title: str
     scope: Scope
     updated_at: float
+    is_held: bool = False
+    """Its queued questions wait until it is released."""
 
 
 class Chats:
@@ -30,26 +32,59 @@ class Chats:
         row = self._database.row("SELECT * FROM chats WHERE id = ? AND principal = ?", chat_id, self._principal)
         return _chat(row) if row else None
 
-    def recent(self, limit: int) -> list[Chat]:
-        sql = "SELECT * FROM chats WHERE principal = ? ORDER BY updated_at DESC LIMIT ?"
-        return [_chat(row) for row in self._database.rows(sql, self._principal, limit)]
+    def get(self, chat_id: str) -> Chat:
+        if chat := self.find(chat_id):
+            return chat
+        raise NotFound(f'There is no chat "{chat_id}".')
+
+    def recent(self, limit: int, words: str = "") -> list[Chat]:
+        """With `words`, those that have them in their title, a question or an answer."""
+        sql = """
+            SELECT * FROM chats WHERE principal = ?1 AND (instr(casefold(title), ?2) OR EXISTS (
+                SELECT 1 FROM runs LEFT JOIN events ON events.run = runs.id AND events.once = 'answered'
+                WHERE chat = chats.id
+                AND instr(casefold(question || ' ' || coalesce(json_extract(payload, '$.text'), '')), ?2)
+            )) ORDER BY updated_at DESC LIMIT ?3
+        """
+        return [_chat(row) for row in self._database.rows(sql, self._principal, words.strip().casefold(), limit)]
+
+    def scopes(self) -> list[Scope]:
+        sql = "SELECT DISTINCT scope FROM chats WHERE principal = ?"
+        return [json.loads(scope) for (scope,) in self._database.rows(sql, self._principal)]
+
+    def seeing(self, location: str) -> list[Chat]:
+        sql = "SELECT * FROM chats WHERE principal = ? AND instr(scope, ?)"
+        return [_chat(row) for row in self._database.rows(sql, self._principal, to_json(location))]
 
     def save(self, chat_id: str | None, title: str, scope: Scope) -> Chat:
         """Makes the chat if it is new. One that exists keeps its title."""
         row = self._database.row(
-            "INSERT INTO chats VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "INSERT INTO chats (id, principal, title, scope, updated_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
             "SET scope = excluded.scope, updated_at = excluded.updated_at WHERE principal = excluded.principal "
             "RETURNING *",
-            chat_id or new_id("chat"),
-            self._principal,
-            " ".join(title.split())[:TITLE_LENGTH],
-            to_json(scope),
-            time.time(),
+            *(chat_id or new_id("chat"), self._principal, _as_title(title), to_json(scope), time.time()),
         )
         if row is None:
-            raise UsageError(f'The chat id "{chat_id}" is taken. Choose another.')
+            raise Conflict(f'The chat id "{chat_id}" is taken. Choose another.')
         return _chat(row)
+
+    def change(
+        self, chat_id: str, *, title: str | None = None, scope: Scope | None = None, is_held: bool | None = None
+    ) -> None:
+        self._database.rows(
+            "UPDATE chats SET title = coalesce(?, title), scope = coalesce(?, scope), is_held = coalesce(?, is_held) "
+            "WHERE id = ? AND principal = ?",
+            *(title and _as_title(title), None if scope is None else to_json(scope), is_held),
+            *(chat_id, self._principal),
+        )
+
+    def delete(self, chat_id: str) -> None:
+        self._database.rows("DELETE FROM chats WHERE id = ? AND principal = ?", chat_id, self._principal)
+
+
+def _as_title(text: str) -> str:
+    return " ".join(text.split())[:TITLE_LENGTH]
 
 
 def _chat(row: sqlite3.Row) -> Chat:
-    return Chat(row["id"], row["title"], json.loads(row["scope"]), row["updated_at"])
+    return Chat(row["id"], row["title"], json.loads(row["scope"]), row["updated_at"], bool(row["is_held"]))

@@ -37,6 +37,7 @@ class Database:
                 path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._connection.row_factory = sqlite3.Row
+            self._connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
             self._use_wal()
             self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
         self._migrate(migrations)
@@ -65,6 +66,11 @@ class Database:
                 self.rows("COMMIT")
             finally:
                 self._connection.rollback()
+
+    def copy_over(self, other: "Database") -> None:
+        """In one transaction, so that whoever has the other open sees all of the old or all of the new."""
+        with self._lock, other._lock, other._explained():
+            self._connection.backup(other._connection)
 
     @property
     def version(self) -> int:

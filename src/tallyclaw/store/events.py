@@ -1,11 +1,14 @@
 """The event log. Each layer declares its own events; whoever reads says which kinds they want."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from tallyclaw.quoting import quote_text
+from tallyclaw.redaction import redacted_json
 from tallyclaw.store.database import Database
 
 
@@ -42,35 +45,75 @@ Emit = Callable[[Event], None]
 E = TypeVar("E", bound=Event)
 
 
+@dataclass(frozen=True)
+class Entry:
+    """An event as it is stored, for whoever follows a log whatever its kinds."""
+
+    id: int
+    run_id: str
+    kind: str
+    payload: str
+    at: float
+
+    def as_one_of(self, *kinds: type[E]) -> E | None:
+        return next((kind.model_validate_json(self.payload) for kind in kinds if kind.kind == self.kind), None)
+
+
 class EventLog:
-    def __init__(self, database: Database, principal: str) -> None:
+    def __init__(self, database: Database, principal: str, secrets: Collection[str]) -> None:
         self._database = database
         self._principal = principal
+        self._secrets = secrets
 
     def append(self, run_id: str, event: Event) -> bool:
         """False if the log already has this once-only event, or the run is not this principal's."""
+        payload = redacted_json(event.model_dump_json(), self._secrets)
         return bool(
             self._database.rows(
                 "INSERT INTO events (run, kind, payload, once, at) SELECT id, ?, ?, ?, ? FROM runs "
                 "WHERE id = ? AND principal = ? ON CONFLICT DO NOTHING RETURNING id",
-                *(event.kind, event.model_dump_json(), event.once, time.time(), run_id, self._principal),
+                *(event.kind, payload, event.once, time.time(), run_id, self._principal),
             )
         )
 
     def of_run(self, run_id: str, *kinds: type[E]) -> list[E]:
-        return self._read("runs.id = ?", run_id, kinds)
+        return self._read(kinds, "runs.id = ?", run_id)
 
-    def of_chat(self, chat_id: str, *kinds: type[E]) -> list[E]:
-        return self._read("runs.chat = ?", chat_id, kinds)
+    def of_chat(self, chat_id: str, *kinds: type[E], but_not_of: str = "") -> list[E]:
+        return self._read(kinds, "runs.chat = ? AND runs.id != ?", chat_id, but_not_of)
 
     def since(self, moment: float, *kinds: type[E]) -> list[E]:
-        return self._read("events.at >= ?", moment, kinds)
+        return self._read(kinds, f"kind IN ({_names(kinds)}) AND at >= ?", moment)
 
-    def _read(self, condition: str, value: str | float, kinds: Iterable[type[E]]) -> list[E]:
+    def entries(self, run_id: str, *, after: int = 0) -> list[Entry]:
+        return self._entries("runs.id = ? AND events.id > ?", run_id, after)
+
+    def entries_of_chat(self, chat_id: str, *kinds: type[Event]) -> list[Entry]:
+        return self._entries(f"runs.chat = ? AND +kind IN ({_names(kinds)})", chat_id)
+
+    def entries_since(self, moment: float, kind: type[Event]) -> list[Entry]:
+        return self._entries("kind = ? AND at >= ?", kind.kind, moment)
+
+    def newest(self, kind: type[Event], limit: int) -> list[Entry]:
+        return self._entries("kind = ?", kind.kind, order=f"at DESC LIMIT {limit:d}")
+
+    def with_key(self, kind: type[Event], once: str) -> Entry | None:
+        return next(iter(self._entries("kind = ? AND once = ?", kind.kind, once)), None)
+
+    def _read(self, kinds: Collection[type[E]], condition: str, *values: str | float) -> list[E]:
         by_name = {kind.kind: kind for kind in kinds}
+        # The plus keeps SQLite from going through every event of a kind to find one run's.
+        entries = self._entries(f"{condition} AND +kind IN ({_names(kinds)})", *values)
+        return [by_name[entry.kind].model_validate_json(entry.payload) for entry in entries]
+
+    def _entries(self, condition: str, *values: str | float, order: str = "events.id") -> list[Entry]:
         rows = self._database.rows(
-            f"SELECT kind, payload FROM events JOIN runs ON runs.id = events.run WHERE {condition} "
-            f"AND runs.principal = ? AND kind IN ({', '.join('?' * len(by_name))}) ORDER BY events.id",
-            *(value, self._principal, *by_name),
+            "SELECT events.id, run, kind, payload, at FROM events JOIN runs ON runs.id = events.run "
+            f"WHERE {condition} AND runs.principal = ? ORDER BY {order}",
+            *(*values, self._principal),
         )
-        return [by_name[row["kind"]].model_validate_json(row["payload"]) for row in rows]
+        return [Entry(*row) for row in rows]
+
+
+def _names(kinds: Iterable[type[Event]]) -> str:
+    return ", ".join(quote_text(kind.kind) for kind in kinds)

@@ -5,8 +5,9 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tallyclaw.errors import StoreError
@@ -79,10 +80,18 @@ class FileStore:
 
     def keep(self, draft: Path) -> str:
         digest = sha256_of(draft)
-        if not self.path(digest).exists():
+        try:
+            os.utime(self.path(digest))
+        except FileNotFoundError:
             private_folder(self.path(digest).parent)
             _move_into_place(draft, self.path(digest), private=True)
         return digest
+
+    def remove(self, digest: str, *, stored_at: float) -> None:
+        """Not if someone else has just stored it again, whose row for it may be on its way."""
+        with suppress(OSError):
+            if self.path(digest).stat().st_mtime <= max(stored_at, time.time() - 300):
+                self.path(digest).unlink()
 
     def add(self, content: bytes) -> str:
         with self.draft() as draft:

@@ -1,6 +1,8 @@
 """The home folder, and the part of it that one principal may see."""
 
 import stat
+import time
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,11 +15,18 @@ from tallyclaw.store.datasets import Datasets
 from tallyclaw.store.events import EventLog
 from tallyclaw.store.files import FileStore, explained_write, private_folder
 from tallyclaw.store.named_datasets import NamedDatasets
+from tallyclaw.store.passwords import PASSWORDS_FILE, Passwords
 from tallyclaw.store.results import ResultRows
 from tallyclaw.store.runs import Runs
 
 DATABASE_FILE = "tallyclaw.db"
+TOKEN_FILE = "token"
+KEY_FILES = (".env", TOKEN_FILE, PASSWORDS_FILE)
 _WRITTEN_BY_HAND = {"settings.toml", ".env", "metrics.yaml"}
+_USES_OF_FILES = """(
+    SELECT file, created_at AS at, chat FROM results UNION ALL
+    SELECT json_extract(payload, '$.body'), at, chat FROM events JOIN runs ON runs.id = run WHERE kind = 'request_sent'
+)"""
 
 
 @dataclass(frozen=True)
@@ -32,38 +41,56 @@ OWNER = Principal("owner", "owner")
 class Records:
     """What belongs to one principal. There is no other way to ask the store."""
 
-    def __init__(self, home: Path, database: Database, principal: Principal) -> None:
+    def __init__(self, home: Path, database: Database, principal: Principal, secrets: Collection[str]) -> None:
         self.principal = principal
         self.transaction = database.transaction
         self.files = FileStore(home / "files")
-        self.events = EventLog(database, principal.id)
+        self.events = EventLog(database, principal.id, secrets)
         self.chats = Chats(database, principal.id)
         self.runs = Runs(database, principal.id, home / "locks")
         self.approvals = Approvals(database, principal.id)
         self.results = ResultRows(database, principal.id)
         self.datasets = Datasets(database, principal.id, home / "datasets")
         self.named_datasets = NamedDatasets(database, principal.id)
+        self.passwords = Passwords(home, principal.id)
 
 
 class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
+        self.secrets: list[str] = []
+        """What no event may hold."""
         if home.exists() and not home.is_dir():
             raise StoreError(f"{home} is a file, so it cannot be Tallyclaw's home. Set TALLYCLAW_HOME to a folder.")
         with explained_write(private_folder(home)):
             # A folder that holds other things may be shared on purpose; what we put in it is owner-only anyway.
             if {path.name for path in home.iterdir()} <= _WRITTEN_BY_HAND:
                 home.chmod(stat.S_IRWXU)
-            self._database = Database(home / DATABASE_FILE)
+            self.database = Database(home / DATABASE_FILE)
 
     def of(self, principal: Principal) -> Records:
-        if not self._database.row("SELECT 1 FROM principals WHERE id = ?", principal.id):
-            self._database.rows("INSERT OR IGNORE INTO principals VALUES (?, ?)", principal.id, principal.kind)
-        return Records(self.home, self._database, principal)
+        if not self.database.row("SELECT 1 FROM principals WHERE id = ?", principal.id):
+            self.database.rows("INSERT OR IGNORE INTO principals VALUES (?, ?)", principal.id, principal.kind)
+        return Records(self.home, self.database, principal, self.secrets)
+
+    def keep_secret(self, *secrets: str) -> None:
+        """A key that is replaced stays secret too. It is a list, which threads can go through while it grows."""
+        self.secrets.extend({*secrets} - {*self.secrets})
+
+    def files_of(self, chat_id: str) -> dict[str, float]:
+        """Each with the time when the chat last stored it."""
+        sql = f"SELECT file, max(at) FROM {_USES_OF_FILES} WHERE chat = ? GROUP BY file"
+        return {row[0]: row[1] for row in self.database.rows(sql, chat_id)}
+
+    def remove_unused(self, files: Mapping[str, float]) -> None:
+        used = {file for (file,) in self.database.rows(f"SELECT file FROM {_USES_OF_FILES}")}
+        is_idle = not self.database.row("SELECT 1 FROM runs WHERE status = 'running'")
+        for file in files.keys() - used:
+            FileStore(self.home / "files").remove(file, stored_at=time.time() if is_idle else files[file])
 
     @property
     def version(self) -> int:
-        return self._database.version
+        return self.database.version
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()

@@ -99,4 +99,18 @@ MIGRATIONS: tuple[str, ...] = (
         PRIMARY KEY (principal, name)
     ) STRICT;
     """,
+    """
+    ALTER TABLE chats ADD COLUMN is_held INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN question TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN place INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN is_served INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN rating INTEGER NOT NULL DEFAULT 0;
+    UPDATE runs SET place = rowid, question = coalesce(
+        (SELECT json_extract(payload, '$.question') FROM events WHERE run = runs.id AND kind = 'asked'), ''
+    );
+    UPDATE events SET once = 'answered' WHERE kind = 'answered';
+    CREATE INDEX runs_by_status ON runs (status);
+    CREATE INDEX approvals_by_status ON approvals (status);
+    CREATE INDEX results_by_file ON results (file);
+    """,
 )

@@ -5,12 +5,14 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from tallyclaw.errors import NotFound
 from tallyclaw.store.database import Database, new_id, to_json
 
 
 @dataclass(frozen=True)
 class ResultRow:
     id: str
+    chat_id: str | None
     number: int
     """Its place among its chat's results, from 1."""
     file: str
@@ -29,11 +31,19 @@ class ResultRows:
             "WHERE chat = ?3 RETURNING number",
             *(result_id, self._principal, chat_id, file, to_json(record), time.time()),
         )
-        return ResultRow(result_id, number, file, record)
+        return ResultRow(result_id, chat_id, number, file, record)
+
+    def get(self, result_id: str) -> ResultRow:
+        if found := self._where("id = ?", result_id):
+            return found[0]
+        raise NotFound(f'There is no result "{result_id}".')
 
     def of_chat(self, chat_id: str | None) -> list[ResultRow]:
-        sql = "SELECT * FROM results WHERE chat = ? AND principal = ? ORDER BY number"
+        return self._where("chat = ?", chat_id)
+
+    def _where(self, condition: str, value: str | None) -> list[ResultRow]:
+        sql = f"SELECT * FROM results WHERE {condition} AND principal = ? ORDER BY number"
         return [
-            ResultRow(row["id"], row["number"], row["file"], json.loads(row["record"]))
-            for row in self._database.rows(sql, chat_id, self._principal)
+            ResultRow(row["id"], row["chat"], row["number"], row["file"], json.loads(row["record"]))
+            for row in self._database.rows(sql, value, self._principal)
         ]

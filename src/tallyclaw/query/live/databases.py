@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 
+from tallyclaw.addresses import scrubbed, secrets_in, without_secrets
 from tallyclaw.errors import QueryError, SourceError
 from tallyclaw.query.failures import timed_out, too_much
 from tallyclaw.query.guard import Refused
@@ -19,7 +20,6 @@ from tallyclaw.query.live.cells import as_arrow, combined
 from tallyclaw.query.live.server import Listed
 from tallyclaw.quoting import quote_text
 from tallyclaw.settings import QuerySettings
-from tallyclaw.sources.addresses import scrubbed, secrets_in, without_secrets
 from tallyclaw.sources.reading import Reference
 from tallyclaw.threads import checkpoint, interruptible
 

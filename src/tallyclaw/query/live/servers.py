@@ -1,4 +1,4 @@
-"""The servers that this process has reached, and their tables. Passwords live here, in memory, and nowhere else."""
+"""The servers that this process has reached, and their tables. Passwords stay in memory, unless the user keeps one."""
 
 import hashlib
 import threading
@@ -15,25 +15,27 @@ from tallyclaw.query.live.spark import Spark
 from tallyclaw.query.tables import GLANCE_ROWS, Column, Live, Table
 from tallyclaw.settings import QuerySettings
 from tallyclaw.sources.finding import Source, table_name
+from tallyclaw.store.passwords import Passwords
 
 COUNTING_SECONDS = 3
 
 
 class Servers:
-    def __init__(self, limits: QuerySettings) -> None:
+    def __init__(self, limits: QuerySettings, kept: Passwords) -> None:
         self._limits = limits
+        self._kept = kept
         self._addresses: dict[str, str] = {}
         self._open: dict[tuple[str, str], Server] = {}
         self._lock = threading.Lock()
 
     def remember(self, source: Source) -> None:
         """A chat stores its sources without their passwords, so its next turn finds them here."""
-        if source.with_secrets:
+        if source.with_secrets and source.with_secrets != source.location:
             self._addresses[source.location] = source.with_secrets
 
     def tables(self, source: Source, time_zone: str) -> list[Table]:
         self.remember(source)
-        address = self._addresses.get(source.location, source.location)
+        address = self._addresses.get(source.location) or self._kept.find(source.location) or source.location
         with self._lock:
             if (address, time_zone) not in self._open:
                 self._open[address, time_zone] = (Spark if address.startswith("sc://") else Database)(

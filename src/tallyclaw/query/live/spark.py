@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from tallyclaw.addresses import scrubbed, without_secrets
 from tallyclaw.errors import QueryError, SourceError
 from tallyclaw.query.failures import timed_out, too_much
 from tallyclaw.query.live.server import Listed
 from tallyclaw.settings import QuerySettings
-from tallyclaw.sources.addresses import scrubbed, without_secrets
 from tallyclaw.store.database import new_id
 from tallyclaw.threads import interruptible
 

@@ -1,0 +1,108 @@
+"""A home as one zip file, and back. Both are safe while other processes use the home."""
+
+import json
+import shutil
+import time
+import zipfile
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path, PurePosixPath
+
+from tallyclaw.errors import Conflict, StoreError, UsageError
+from tallyclaw.store.database import Database, to_json
+from tallyclaw.store.files import explained_write, private_folder, scratch_folder, written_whole
+from tallyclaw.store.home import DATABASE_FILE, KEY_FILES, OWNER, Store
+from tallyclaw.store.runs import ChatBusy
+
+MANIFEST = "backup.json"
+_LEFT_OUT = ("backups", "datasets", "locks", "logs", "scratch", MANIFEST)
+"""Imports are made again from their files, and the rest belongs to a running process."""
+_HOLD_PATHS = {"chats": "scope", "runs": "scope", "named_datasets": "record", "results": "record", "events": "payload"}
+
+
+def back_up(store: Store, target: Path | None = None, *, with_keys: bool = False) -> Path:
+    target = target or private_folder(store.home / "backups") / time.strftime("tallyclaw-%Y%m%d-%H%M%S.zip")
+    if target.exists():
+        raise UsageError(f"{target} exists already. Choose another name.")
+    with (
+        written_whole(target, private=True) as draft,
+        scratch_folder(store.home) as scratch,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+    ):
+        archive.writestr(MANIFEST, to_json({"home": str(store.home), "format": store.version}))
+        # The rows go first. Files are written before the rows that name them, so each is there by now.
+        store.database.rows("VACUUM INTO ?", str(scratch / DATABASE_FILE))
+        archive.write(scratch / DATABASE_FILE, DATABASE_FILE)
+        for path in sorted(store.home.rglob("*")):
+            name = path.relative_to(store.home).as_posix()
+            if path.is_file() and _is_kept(name) and (with_keys or name not in KEY_FILES):
+                with suppress(FileNotFoundError):
+                    archive.write(path, name)
+    return target
+
+
+def restore(store: Store, backup: Path) -> Path | None:
+    """Returns the backup that it first makes of what it replaces, if there was anything."""
+    _refuse_if_busy(store)
+    with scratch_folder(store.home) as scratch:
+        old_home = _unpack(backup, scratch)
+        with closing(Database(scratch / DATABASE_FILE)) as restored:
+            _settle_in(restored, old_home, str(store.home))
+            records, earlier = store.of(OWNER), None
+            if records.chats.recent(1) or records.named_datasets.all() or (store.home / "settings.toml").exists():
+                name = f"before-restore-{time.strftime('%Y%m%d-%H%M%S')}-{scratch.name[-4:]}.zip"
+                earlier = back_up(store, private_folder(store.home / "backups") / name, with_keys=True)
+            _refuse_if_busy(store)
+            for path in [path for path in scratch.rglob("*") if path.is_file()]:
+                if _is_kept(name := path.relative_to(scratch).as_posix()):
+                    with explained_write(target := store.home / name):
+                        path.replace(private_folder(target.parent) / target.name)
+            restored.copy_over(store.database)
+    return earlier
+
+
+def _is_kept(name: str) -> bool:
+    parts = PurePosixPath(name).parts
+    is_unfinished = any(part.startswith(".unfinished-") for part in parts)
+    return not (parts[0] in _LEFT_OUT or parts[0].startswith(DATABASE_FILE) or is_unfinished)
+
+
+def _refuse_if_busy(store: Store) -> None:
+    runs = store.of(OWNER).runs
+    try:
+        for run in runs.open():
+            with runs.owning(run.id):
+                pass
+    except ChatBusy as error:
+        raise Conflict("A question is being answered. Wait for it or stop it, and then restore.") from error
+
+
+def _unpack(backup: Path, folder: Path) -> str:
+    """Returns where the home was."""
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            old_home = str(json.loads(archive.read(MANIFEST))["home"])
+            archive.getinfo(DATABASE_FILE)
+            if sum(each.file_size for each in archive.infolist()) > shutil.disk_usage(folder).free:
+                raise StoreError(f"The disk that holds {folder.parent} has no room for what {backup.name} holds.")
+            for member in (each for each in archive.infolist() if not each.is_dir()):
+                Path(archive.extract(member, folder)).chmod(0o600)
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError) as error:
+        raise UsageError(f"{backup} is damaged, or is no backup of Tallyclaw. Nothing was changed.") from error
+    except OSError as error:
+        raise StoreError(f"Cannot restore {backup}: {error.strerror}. Nothing was changed.") from error
+    return old_home
+
+
+def _settle_in(database: Database, old_home: str, home: str) -> None:
+    """Nothing starts by itself: what was under way has probably happened since, and must not happen twice."""
+    with database.transaction():
+        database.rows("UPDATE runs SET is_served = 0 WHERE status = 'running'")
+        database.rows("UPDATE chats SET is_held = 1 WHERE id IN (SELECT chat FROM runs WHERE status = 'queued')")
+        separator = "\\" if "\\" in old_home else "/"
+        for table, column in _HOLD_PATHS.items() if old_home != home else ():
+            for only_ascii in (True, False):
+                old, new = (json.dumps(each + separator, ensure_ascii=only_ascii)[:-1] for each in (old_home, home))
+                database.rows(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", old, new)
+                if old_home.isascii():
+                    break

@@ -1,0 +1,76 @@
+"""The routes, put together behind the guard."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse
+
+from tallyclaw.errors import Conflict, NotFound, StoreError, TallyclawError
+from tallyclaw.server.console import add_console
+from tallyclaw.server.routes import ROUTERS
+from tallyclaw.server.services import Services
+from tallyclaw.server.views import Problem
+
+THREADS = 32
+"""Most of them wait for DuckDB or for a database, and a few long imports must not take them all."""
+_STATUSES = {NotFound: 404, Conflict: 409, StoreError: 507}
+
+
+def application(services: Services, *, with_console: bool = True) -> FastAPI:
+    """It has no guard of its own: `serve` puts that in front."""
+    read_only = services.app.settings.read_only
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
+        async with services.supervisor.running(takes_up_runs=not read_only):
+            yield
+
+    api = FastAPI(
+        title="Tallyclaw",
+        version=version("tallyclaw"),
+        description="Every route but `/api/health` needs `Authorization: Bearer TOKEN`.",
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Problem, "description": "The cause, in one line"}},
+    )
+    api.state.services = services
+    for router in ROUTERS:
+        api.include_router(_reading(router) if read_only else router, prefix="/api")
+    if with_console:
+        add_console(api)
+    for kind in (TallyclawError, RequestValidationError, UnicodeEncodeError, ClientDisconnect, Exception):
+        api.add_exception_handler(kind, _explained)
+    return api
+
+
+def _reading(router: APIRouter) -> APIRouter:
+    return APIRouter(routes=[each for each in router.routes if isinstance(each, APIRoute) and each.methods == {"GET"}])
+
+
+async def _explained(request: Request, error: Exception) -> JSONResponse:
+    match error:
+        case TallyclawError():
+            status, cause = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400), str(error)
+        case RequestValidationError():
+            # FastAPI's own reply repeats the input, which may be a key.
+            first = error.errors()[0]
+            status, cause = 422, f"{'.'.join(map(str, first['loc']))[:200]}: {first['msg'][:300]}."
+        case UnicodeEncodeError():
+            status, cause = 400, "The request holds text that is not valid Unicode."
+        case ClientDisconnect():
+            status, cause = 400, "The request was broken off."
+        case _:
+            status, cause = 500, "Something went wrong in Tallyclaw. The server's log has the details."
+    cause = request.app.state.services.app.redacted(cause)
+    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, status)

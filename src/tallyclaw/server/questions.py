@@ -1,0 +1,30 @@
+"""What becomes of a message that someone sends to a chat."""
+
+from collections.abc import Sequence
+
+from tallyclaw.errors import UsageError
+from tallyclaw.server.services import Services
+from tallyclaw.sources.finding import Source
+from tallyclaw.store.runs import Run, RunStatus
+
+LONGEST_CHAT_ID = 200
+
+
+def put_question(
+    services: Services, chat_id: str, text: str, *, scope: Sequence[Source] | None = None, run_id: str | None = None
+) -> Run:
+    """It answers the question that the chat waits on, if there is one, and else joins the chat's line."""
+    app, records = services.app, services.records
+    if not (0 < len(chat_id) <= LONGEST_CHAT_ID and chat_id.isprintable()) or "/" in chat_id:
+        raise UsageError(f'A chat\'s id has 1 to {LONGEST_CHAT_ID} printable characters, and no "/".')
+    with records.transaction():
+        asked = app.open_question(chat_id)
+        if asked and records.runs.get(asked.run_id).status is RunStatus.WAITING_APPROVAL:
+            answer = app.checked_question(text)
+            return services.supervisor.settle(asked.id, approve=True, feedback=answer, segment_id=run_id)
+        if scope is None:
+            chat = records.chats.find(chat_id)
+            scope = [*map(Source.restored, chat.scope)] if chat else services.shelf.for_new_chats()
+        run = app.enqueue(text, chat_id, scope, run_id)
+    services.supervisor.wake()
+    return run

@@ -1,0 +1,45 @@
+"""What waits for a person."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, StrictBool
+
+from tallyclaw.app import LONGEST_QUESTION
+from tallyclaw.server.services import Given, View
+from tallyclaw.server.views import ApprovalView, RunSummary
+
+router = APIRouter(tags=["approvals"])
+
+
+class PendingApproval(ApprovalView):
+    session_id: str
+
+
+class Approvals(View):
+    approvals: list[PendingApproval]
+
+
+class Decision(BaseModel):
+    """Nothing else in it is read: what runs is what was stored when the approval was asked for."""
+
+    approve: StrictBool
+    feedback: Annotated[str, Field(max_length=LONGEST_QUESTION)] | None = None
+
+
+@router.get("/approvals")
+async def list_approvals(services: Given) -> Approvals:
+    records = services.records
+    return Approvals(
+        approvals=[
+            PendingApproval(**dict(ApprovalView.model_validate(each)), session_id=records.runs.get(each.run_id).chat_id)
+            for each in records.approvals.pending()
+        ]
+    )
+
+
+@router.post("/approvals/{approval_id}")
+async def decide(approval_id: str, decision: Decision, services: Given) -> RunSummary:
+    """`feedback` is the reason for a denial, or the answer to a question. The model reads it."""
+    run = services.supervisor.settle(approval_id, approve=decision.approve, feedback=decision.feedback or "")
+    return RunSummary.model_validate(run)

@@ -1,0 +1,73 @@
+"""What routes are given."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+from pydantic import BaseModel, ConfigDict
+from starlette.requests import ClientDisconnect
+
+from tallyclaw.app import App
+from tallyclaw.live_settings import LiveSettings
+from tallyclaw.server.access import Access
+from tallyclaw.shelf import Shelf
+from tallyclaw.sources.finding import Source
+from tallyclaw.store.events import Progress
+from tallyclaw.supervisor import Supervisor
+from tallyclaw.threads import in_thread
+
+T = TypeVar("T")
+
+
+class Services:
+    def __init__(self, app: App, access: Access, served: Sequence[Source] = ()) -> None:
+        self.app = app
+        self.records = app.records
+        self.access = access
+        self.settings = LiveSettings(app)
+        self.supervisor = Supervisor(app, self.settings)
+        self.shelf = Shelf(app, served)
+        self.imports: dict[int, Progress] = {}
+        """Of the requests that are reading a file now."""
+        self.started_at = time.time()
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Given = Annotated[Services, Depends(_services)]
+
+
+class Input(BaseModel):
+    """A misspelt field must not pass for one that was left out."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+class View(BaseModel):
+    model_config = ConfigDict(
+        from_attributes=True, json_schema_serialization_defaults_required=True, use_attribute_docstrings=True
+    )
+
+
+async def while_wanted(request: Request, work: Callable[..., T], *arguments: Any) -> T:
+    """Slow work in a thread, which is interrupted if the client goes away. The body must have been read."""
+
+    async def departure() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working, leaving = asyncio.create_task(in_thread(work, *arguments)), asyncio.create_task(departure())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        for task in (working, leaving):
+            task.cancel()
+        await asyncio.gather(working, leaving, return_exceptions=True)

@@ -1,0 +1,190 @@
+"""One question and all that came of it, as the console draws it."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from tallyclaw.agent.events import CallFinished, Compacted, Replied, SentBack, TakenUp
+from tallyclaw.data.events import ResultMade
+from tallyclaw.evidence.figures.figure import Figure, Status
+from tallyclaw.evidence.marks import marked, without_ticks
+from tallyclaw.models.events import ModelChosen, ReasoningDrafted
+from tallyclaw.outcome import outcome_of
+from tallyclaw.server.services import View
+from tallyclaw.server.views import ApprovalView, ResultView, RunSummary
+from tallyclaw.store.events import Entry, Notice, Progress
+from tallyclaw.store.home import Records
+
+_STEPS = (ReasoningDrafted, Replied, ResultMade, CallFinished, SentBack, Compacted, TakenUp, Notice)
+
+
+class Step(View):
+    kind: Literal["reasoning", "remark", "call", "note", "sent_back", "compacted", "recovered"]
+    text: str = ""
+    """Of a call, its reply."""
+    tool: str = ""
+    arguments: dict[str, Any] = {}  # noqa: RUF012
+    state: Literal["open", "done", "failed"] = "done"
+    result_id: str | None = None
+
+
+class FigureView(View):
+    text: str
+    status: Status
+    reason: str
+    result_id: str | None
+    column: str | None
+    """None for a row count, and for what is derived."""
+    row: int | None
+    formula: str | None
+    operands: list[int]
+    """The places, among the answer's figures, of those that it is derived from."""
+
+
+class Part(View):
+    """The parts, joined, are the answer's Markdown."""
+
+    text: str
+    figure: int | None = None
+
+
+class ProgressView(View):
+    label: str
+    done: int
+    total: int | None
+
+
+class Usage(View):
+    model: str
+    tokens: int
+    cost: float | None
+    context: int
+    """The tokens of the latest request and its reply."""
+    window: int | None
+
+
+class Turn(RunSummary):
+    rating: int
+    steps: list[Step]
+    answer: str
+    marked_answer: str
+    parts: list[Part]
+    figures: list[FigureView]
+    results: list[ResultView]
+    """The one that the answer rests on comes last."""
+    charts: list[str]
+    """Their titles."""
+    files: list[str]
+    warnings: list[str]
+    approval: ApprovalView | None
+    cause: str
+    progress: ProgressView | None
+    usage: Usage | None
+    seconds: float
+    quiet_seconds: float
+    """Since the last thing that it logged."""
+
+
+def turn_of(records: Records, run_id: str) -> Turn:
+    outcome, entries = outcome_of(records, run_id), records.events.entries(run_id)
+    figures = sorted(outcome.figures, key=lambda figure: figure.start)
+    chosen = next(filter(None, (entry.as_one_of(ModelChosen) for entry in entries)), None)
+    last_at = entries[-1].at if entries else outcome.run.created_at
+    costs = [each.cost for each in outcome.usage if each.cost is not None]
+    usage = chosen and Usage(
+        model=outcome.usage[-1].model if outcome.usage else chosen.model,
+        tokens=sum(each.input_tokens + each.output_tokens for each in outcome.usage),
+        cost=sum(costs) if costs else None,
+        context=sum(each.input_tokens + each.output_tokens for each in outcome.usage[-1:]),
+        window=chosen.window,
+    )
+    return Turn.model_validate(
+        vars(outcome.run)
+        | {
+            "steps": _steps(entries),
+            "answer": outcome.text,
+            "marked_answer": marked(outcome.text, figures),
+            "parts": _parts(outcome.text, figures),
+            "figures": [_figure(figure, figures) for figure in figures],
+            "results": [*map(ResultView.of, outcome.results)],
+            "charts": [chart.title for chart, _ in outcome.charts] if outcome.text else [],
+            "files": [path.name for path in outcome.files],
+            "warnings": outcome.warnings,
+            "approval": outcome.waiting_on,
+            "cause": outcome.cause,
+            "progress": entries[-1].as_one_of(Progress) if entries else None,
+            "usage": usage,
+            "seconds": last_at - entries[0].at if entries else 0,
+            "quiet_seconds": time.time() - last_at,
+        }
+    )
+
+
+def _steps(entries: Sequence[Entry]) -> list[Step]:
+    steps: list[Step] = []
+    calls: dict[str, Step] = {}
+    made = None
+    for entry in entries:
+        match event := entry.as_one_of(*_STEPS):
+            case ReasoningDrafted() if steps and steps[-1].kind == "reasoning":
+                steps[-1].text += event.text
+            case Replied(reply=reply) if reply.calls:
+                steps += [Step(kind="remark", text=without_ticks(reply.text))] * bool(reply.text.strip())
+                for call in reply.calls:
+                    arguments = call.arguments if isinstance(call.arguments, dict) else {"": call.arguments}
+                    calls[call.id] = Step(kind="call", tool=call.name, arguments=arguments, state="open")
+                    steps.append(calls[call.id])
+            case ResultMade():
+                # It is logged just before the reply of its call.
+                made = event.result_id
+            case CallFinished(reply=reply):
+                step = calls[reply.call_id]
+                step.text, step.state, step.result_id = reply.text.full, "failed" if reply.failed else "done", made
+                made = None
+            case _:
+                steps += filter(None, [_plain_step(event)])
+    return steps
+
+
+def _plain_step(event: object) -> Step | None:
+    match event:
+        case ReasoningDrafted():
+            return Step(kind="reasoning", text=event.text)
+        case Notice(warning=False):
+            return Step(kind="note", text=event.text)
+        case SentBack():
+            return Step(kind="sent_back", text=event.text.full)
+        case Compacted():
+            return Step(kind="compacted", text=event.summary.full if event.summary else "")
+        case TakenUp(after_crash=True):
+            return Step(kind="recovered")
+    return None
+
+
+def _parts(text: str, figures: Sequence[Figure]) -> list[Part]:
+    parts, start = [], 0
+    for place, figure in enumerate(figures):
+        if figure.status is not Status.GIVEN and figure.start >= start:
+            # Emphasis may close between a number and its percent sign.
+            end = figure.end if {*"*_`~"} & {*text[figure.end : figure.mark_at]} else figure.mark_at
+            parts += [
+                Part(text=without_ticks(text[start : figure.start])),
+                Part(text=text[figure.start : end], figure=place),
+            ]
+            start = end
+    return [*parts, Part(text=without_ticks(text[start:]))]
+
+
+def _figure(figure: Figure, figures: Sequence[Figure]) -> FigureView:
+    bound = figure.binding
+    starts = [each.start for each in figures]
+    return FigureView(
+        text=figure.text,
+        status=figure.status,
+        reason=figure.reason,
+        result_id=figure.result_id,
+        column=bound.column if bound else None,
+        row=bound.row if bound else None,
+        formula=bound.formula if bound else None,
+        operands=[starts.index(start) for start in bound.operands if start in starts] if bound else [],
+    )

@@ -33,11 +33,12 @@ def main(arguments: "list[str]") -> int:
 
 
 def prepare(*, with_tools: bool) -> None:
-    """Installs again only when the pins or the project's metadata have changed."""
+    """Installs again only when the pins or the project's metadata have changed, or the console, which installing builds."""
     import tomllib
 
     project = (ROOT / "pyproject.toml").read_bytes()
-    wanted = hashlib.sha256(project + (ROOT / PINS).read_bytes()).hexdigest()
+    console = [path for path in sorted(ROOT.glob("web/src/**/*.*")) if not path.name.endswith(".d.ts")]
+    wanted = hashlib.sha256(b"".join([project, *(path.read_bytes() for path in [ROOT / PINS, *console])])).hexdigest()
     stamp = ENVIRONMENT / ("installed-with-tools" if with_tools else "installed")
     if stamp.exists() and stamp.read_text() == wanted:
         return
@@ -47,7 +48,9 @@ def prepare(*, with_tools: bool) -> None:
         step([uv, "venv", "--quiet", "--python", sys.executable] if uv else [sys.executable, "-m", "venv"], ENVIRONMENT)
     tools = tomllib.loads(project.decode())["dependency-groups"]["dev"] if with_tools else []
     install = (
-        [uv, "pip", "install", "--compile-bytecode", "--python", python] if uv else [python, "-m", "pip", "install"]
+        [uv, "pip", "install", "--compile-bytecode", "--reinstall-package", "tallyclaw", "--python", python]
+        if uv
+        else [python, "-m", "pip", "install"]
     )
     step(install, "--quiet", "--constraint", PINS, "--editable", ".[all]" if with_tools else ".", *tools)
     for each in (stamp, ENVIRONMENT / "installed"):

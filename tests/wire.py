@@ -19,6 +19,8 @@ class Turn:
     drops: bool = False
     headers: dict = field(default_factory=dict)
     stalls: float = 0
+    midway: object = None
+    """Called once the first piece of text has been sent."""
 
 
 def say(text):
@@ -119,6 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
         ):
             name = f"event: {event['type']}\n" if "type" in event and event != "[DONE]" else ""
             self.wfile.write(f"{name}data: {event if event == '[DONE]' else json.dumps(event)}\n\n".encode())
+            if turn.midway and turn.text[:16] in str(event):
+                turn.midway()
 
     def _json(self, status, body, headers=()):
         content = json.dumps(body).encode()

@@ -8,7 +8,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 STATIC = Path(__file__).parent / "static"
-UNBUILT = "The console is not built. In a checkout, `python run.py serve` builds it."
+UNBUILT = "The console is not built. In a checkout, `npm ci && npm run build` in web/ builds it."
 
 
 class _Assets(StaticFiles):

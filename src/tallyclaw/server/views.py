@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from tallyclaw.addresses import is_address
 from tallyclaw.evidence.cells import show_cell
 from tallyclaw.evidence.pages import Page
 from tallyclaw.evidence.results import Result
@@ -47,7 +48,8 @@ class ColumnView(View):
 
 class ReadView(View):
     name: str
-    kind: Literal["source", "result"]
+    result_id: str | None
+    """Set if it is an earlier result, and no source."""
     origin: str
     file_name: str
 
@@ -65,7 +67,15 @@ class ResultView(View):
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        reads = [{**vars(read), "file_name": Path(read.origin).name} for read in result.reads]
+        reads = [
+            ReadView(
+                name=read.name,
+                result_id=read.fingerprint if read.kind == "result" else None,
+                origin=read.origin,
+                file_name=read.origin if is_address(read.origin) else Path(read.origin).name,
+            )
+            for read in result.reads
+        ]
         return cls.model_validate({**vars(result), "sql": result.code, "reads": reads})
 
 

@@ -56,7 +56,8 @@ class DoubtView(View):
     column: str
     option: Literal["dates", "decimal"]
     question: str
-    choices: list[tuple[str, str]]
+    choices: list[list[str]]
+    """Pairs of a choice, and what it would make of the example."""
 
 
 class TableView(View):

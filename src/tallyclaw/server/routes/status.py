@@ -31,7 +31,7 @@ class SignedIn(View):
     max_upload: int
 
 
-class Status(View):
+class ServerStatus(View):
     version: str
     home: str
     free_bytes: int
@@ -88,11 +88,11 @@ async def sign_in(services: Given) -> SignedIn:
 
 
 @router.get("/status")
-async def get_status(services: Given, request: Request) -> Status:
+async def get_status(services: Given, request: Request) -> ServerStatus:
     services.settings.refresh()
     settings = services.app.settings
     choice = await choose_models(settings)
-    return Status(
+    return ServerStatus(
         version=request.app.version,
         home=str(settings.home),
         free_bytes=shutil.disk_usage(settings.home).free,

@@ -1,0 +1,78 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+
+export { expect };
+
+export const TOKEN = "a-token-that-only-tests-use-0123456789";
+export const RIDES =
+  "borough,fare\nQueens,30.5\nQueens,24\nBronx,11.25\nManhattan,900\nManhattan,255.75\nManhattan,12.5\n";
+
+type Server = { url: string; home: string; release: (name: string) => void };
+
+/** Each test has a server of its own, whose scripted model is in tests/console_server.py. */
+export const test = base.extend<{ server: Server; signedIn: boolean }>({
+  signedIn: [true, { option: true }],
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  server: async ({}, use) => {
+    const home = mkdtempSync(join(tmpdir(), "tallyclaw-"));
+    const env = { PATH: process.env.PATH, TALLYCLAW_HOME: home, TALLYCLAW_TOKEN: TOKEN, TALLYCLAW_PORT: "0" };
+    const child = spawn("../.venv/bin/python", ["../tests/console_server.py"], { env });
+    const first = String((await once(child.stderr, "data"))[0]);
+    const url = /http:\/\/[\d.:]+\d/.exec(first)?.[0];
+    if (!url) throw new Error(first);
+    await use({ url, home, release: (name) => writeFileSync(join(home, name), "") });
+    child.kill("SIGKILL");
+    await once(child, "exit");
+    rmSync(home, { recursive: true });
+  },
+  page: async ({ page, context, server, signedIn }, use) => {
+    const faults: string[] = [];
+    context.on("weberror", (error) => faults.push(error.error().message));
+    context.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+    context.on("request", (request) => {
+      if (!/^(blob:|\/(api\/|assets\/|$))/.test(request.url().replace(server.url, "").split("#")[0] ?? ""))
+        faults.push(request.url());
+    });
+    if (signedIn) await context.addInitScript((token) => localStorage.setItem("tallyclaw.token", token), TOKEN);
+    await page.goto(server.url);
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+});
+
+export async function upload(page: Page, name = "rides.csv", content = RIDES) {
+  await page
+    .locator("input[type=file]")
+    .first()
+    .setInputFiles({ name, mimeType: "text/csv", buffer: Buffer.from(content) });
+  await expect(page.getByRole("checkbox", { name: name.split(".")[0] })).toBeChecked();
+}
+
+export async function ask(page: Page, question: string) {
+  await page.getByRole("textbox", { name: "Your question" }).fill(question);
+  await page.keyboard.press("Enter");
+  await expect(
+    page.locator(".question, section[aria-label='Waiting in line'] li").getByText(question).last(),
+  ).toBeVisible();
+}
+
+export async function expectAccessible(page: Page) {
+  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  // Colours are measured, so nothing may be in the middle of fading in.
+  await page.waitForTimeout(400);
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
+    [],
+  );
+  expect(
+    await page.evaluate(() =>
+      [...document.querySelectorAll("html, .page")].some((each) => each.scrollWidth > each.clientWidth),
+    ),
+  ).toBe(false);
+}

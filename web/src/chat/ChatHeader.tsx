@@ -1,0 +1,67 @@
+import { Button, Group, Indicator, TextInput, Title } from "@mantine/core";
+import { PanelRight, Pencil, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { api, ofChat, type Schemas } from "../api/client";
+import { useAction } from "../api/queries";
+import { useAttention } from "../data/DatasetChoice";
+import { t } from "../language";
+import { Confirm, Dialog, IconButton } from "../parts/controls";
+import { useAccess } from "../shell/SignIn";
+
+export function ChatHeader({ chat, onOpenRail }: { chat: Schemas["Session"]; onOpenRail?: () => void }) {
+  const navigate = useNavigate();
+  const [dialog, setDialog] = useState<"rename" | "delete">();
+  const close = () => setDialog(undefined);
+  const attention = useAttention(chat.datasets);
+  const rename = useAction(
+    (title: string) => api.PATCH("/api/sessions/{session_id}", { ...ofChat(chat.id), body: { title } }).then(close),
+    "chat",
+    "chats",
+  );
+  const remove = useAction(
+    () => api.DELETE("/api/sessions/{session_id}", ofChat(chat.id)).then(() => navigate("/")),
+    "chats",
+  );
+  return (
+    <Group px="md" h={48} gap={4} wrap="nowrap" flex="none" style={{ borderBottom: "1px solid var(--line)" }}>
+      <Title order={1} size="h3" lineClamp={1} flex={1} className="words">
+        {chat.title}
+      </Title>
+      {!useAccess().read_only && (
+        <>
+          <IconButton label={t("Rename")} icon={Pencil} onClick={() => setDialog("rename")} />
+          <IconButton label={t("Delete this chat")} icon={Trash2} onClick={() => setDialog("delete")} />
+        </>
+      )}
+      {onOpenRail && (
+        <Indicator color="orange" size={8} offset={4} zIndex={1} disabled={!attention}>
+          <IconButton label={t("In this chat")} icon={PanelRight} onClick={onOpenRail} />
+        </Indicator>
+      )}
+      {dialog === "rename" && (
+        <Dialog title={t("Rename")} onClose={close}>
+          <form action={(form) => rename.mutate(String(form.get("title")))}>
+            <Group align="end">
+              <TextInput
+                name="title"
+                label={t("Title")}
+                defaultValue={chat.title}
+                maxLength={80}
+                required
+                flex={1}
+                data-autofocus
+              />
+              <Button type="submit">{t("Save")}</Button>
+            </Group>
+          </form>
+        </Dialog>
+      )}
+      {dialog === "delete" && (
+        <Confirm title={t("Delete this chat")} action={t("Delete")} onConfirm={remove.mutate} onClose={close}>
+          {t("Its answers, results and saved files go with it. Your datasets stay.")}
+        </Confirm>
+      )}
+    </Group>
+  );
+}

@@ -1,0 +1,120 @@
+import { Anchor, Badge, Group, Stack, Text, Title } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { ComponentType, ReactNode } from "react";
+import { api, ofChat, reply, type Schemas } from "../api/client";
+import { useAction, useDatasets } from "../api/queries";
+import { DatasetChoice, useAttention } from "../data/DatasetChoice";
+import { t } from "../language";
+import { useEvidence } from "./EvidenceDrawer";
+import { SavedFile } from "./Files";
+
+type PanelProps = { chat: Schemas["Session"] };
+
+/** A feature adds its panel here. */
+const PANELS: ComponentType<PanelProps>[] = [Scope, Files, Results];
+
+export function Rail({ chat }: PanelProps) {
+  return (
+    <Stack gap="lg">
+      {PANELS.map((View, place) => (
+        <View key={place} chat={chat} />
+      ))}
+    </Stack>
+  );
+}
+
+function Panel({
+  title,
+  attention,
+  empty,
+  children,
+}: {
+  title: string;
+  attention?: number;
+  empty?: string | false;
+  children: ReactNode;
+}) {
+  return (
+    <Stack gap={8}>
+      <Group justify="space-between">
+        <Title order={2} size="h3">
+          {title}
+        </Title>
+        {!!attention && <Badge color="orange">{t("{count} to check", { count: attention })}</Badge>}
+      </Group>
+      {empty && (
+        <Text size="xs" c="dimmed">
+          {empty}
+        </Text>
+      )}
+      {children}
+    </Stack>
+  );
+}
+
+function Scope({ chat }: PanelProps) {
+  const chosen = chat.datasets.map((each) => each.id);
+  const others = useDatasets().data?.datasets ?? [];
+  const unshelved = chat.datasets.filter((each) => !others.some((other) => other.id === each.id));
+  const change = useAction(
+    (datasets: string[]) => api.PATCH("/api/sessions/{session_id}", { ...ofChat(chat.id), body: { datasets } }),
+    "chat",
+  );
+  return (
+    <Panel
+      title={t("This chat may see")}
+      attention={useAttention(chat.datasets)}
+      empty={!chosen.length && t("Nothing yet. Drop a file here, or choose a dataset.")}
+    >
+      <DatasetChoice
+        datasets={[...unshelved, ...others]}
+        chosen={change.isPending ? change.variables : chosen}
+        onChange={change.mutate}
+      />
+    </Panel>
+  );
+}
+
+function useMade({ id, runs }: Schemas["Session"]) {
+  return useQuery({
+    queryKey: ["made", id, runs.length, runs.filter((run) => run.status === "completed").length],
+    queryFn: () => reply(api.GET("/api/sessions/{session_id}/made", ofChat(id))),
+    placeholderData: keepPreviousData,
+  }).data;
+}
+
+function Files({ chat }: PanelProps) {
+  const files = useMade(chat)?.files;
+  return (
+    <Panel title={t("Files")} empty={files?.length === 0 && t("Files that an answer saves are kept here.")}>
+      {files?.map((file) => (
+        <SavedFile key={`${file.run_id}/${file.name}`} {...file} />
+      ))}
+    </Panel>
+  );
+}
+
+function Results({ chat }: PanelProps) {
+  const results = useMade(chat)?.results;
+  const show = useEvidence();
+  return (
+    <Panel title={t("Results")} empty={results?.length === 0 && t("Each query's result is kept here.")}>
+      {results?.toReversed().map((result) => (
+        <div key={result.id}>
+          <Group gap="xs" justify="space-between">
+            <Anchor component="button" size="sm" onClick={() => show({ resultId: result.id })}>
+              {result.name}
+            </Anchor>
+            {result.warnings.length > 0 && (
+              <Badge color="orange">{t("{count} warning(s)", { count: result.warnings.length })}</Badge>
+            )}
+          </Group>
+          <Text size="xs" c="dimmed" truncate>
+            {t("{count} row(s)", { count: result.row_count })} ·{" "}
+            {result.columns.map((column) => column.name).join(", ")}
+          </Text>
+        </div>
+      ))}
+    </Panel>
+  );
+}

@@ -1,0 +1,20 @@
+import { Database, type LucideIcon, Settings, SquarePen } from "lucide-react";
+import { type ComponentType, lazy } from "react";
+import { ChatPage } from "../chat/ChatPage";
+import { NewChatPage } from "../chat/NewChatPage";
+import type { Phrase } from "../language";
+
+type Page = { path: string; view: ComponentType; link?: { to: string; label: Phrase; icon: LucideIcon } };
+
+/** A feature adds its page here. One with a link is listed in the navigation. */
+export const PAGES: Page[] = [
+  { path: "/", view: NewChatPage, link: { to: "/", label: "New chat", icon: SquarePen } },
+  { path: "/chats/:id", view: ChatPage },
+  { path: "/data", view: lazy(() => import("../data/DataPage")), link: { to: "/data", label: "Data", icon: Database } },
+  { path: "/data/:id", view: lazy(() => import("../data/DatasetPage")) },
+  {
+    path: "/settings/:tab?",
+    view: lazy(() => import("../settings/SettingsPage")),
+    link: { to: "/settings", label: "Settings", icon: Settings },
+  },
+];

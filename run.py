@@ -33,7 +33,7 @@ def main(arguments: "list[str]") -> int:
 
 
 def prepare(*, with_tools: bool) -> None:
-    """Installs again only when the pins or the project's metadata have changed, or the console, which installing builds."""
+    """Installs again only when the pins, the project's metadata or the console, which installing builds, change."""
     import tomllib
 
     project = (ROOT / "pyproject.toml").read_bytes()

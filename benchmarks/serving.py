@@ -19,6 +19,7 @@ from threading import Thread
 from large_files import BYTES_IN_A_ROW, write_clean
 
 TOKEN = "benchmark"
+EVENT_STREAM = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n"
 QUERIES = [
     "SELECT sum(amount) AS amount FROM sales WHERE units > {n}",
     "SELECT region, avg(score) AS score FROM sales WHERE amount > {n} GROUP BY 1 ORDER BY 2 DESC",
@@ -57,9 +58,7 @@ def scripted_model(port: int) -> None:
             chunk = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
             body = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
             await asyncio.sleep(float(seconds))
-            writer.write(
-                f"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
-            )
+            writer.write(f"{EVENT_STREAM}content-length: {len(body)}\r\n\r\n{body}".encode())
 
     async def listen() -> None:
         await (await asyncio.start_server(converse, "127.0.0.1", port, backlog=1024)).serve_forever()
@@ -155,9 +154,7 @@ def importing(folder: Path) -> None:
         while upload.is_alive():
             waits += [timed(port, path) for path in paths]
             time.sleep(0.02)
-    print(
-        f"while 1 GB is uploaded and imported, the longest of {len(waits)} waits: {max(waits):.3f} s ({quiet:.3f} s idle)"
-    )
+    print(f"while 1 GB is imported, the longest of {len(waits)} waits: {max(waits):.3f} s ({quiet:.3f} s idle)")
 
 
 def long(folder: Path) -> None:

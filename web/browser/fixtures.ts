@@ -38,7 +38,9 @@ export const test = base.extend<{ server: Server; signedIn: boolean }>({
       if (!/^(blob:|\/(api\/|assets\/|$))/.test(request.url().replace(server.url, "").split("#")[0] ?? ""))
         faults.push(request.url());
     });
-    if (signedIn) await context.addInitScript((token) => localStorage.setItem("tallyclaw.token", token), TOKEN);
+    // axe opens a blank page of its own, which has no storage.
+    const signIn = (token: string) => location.host && localStorage.setItem("tallyclaw.token", token);
+    if (signedIn) await context.addInitScript(signIn, TOKEN);
     await page.goto(server.url);
     await use(page);
     expect(faults).toEqual([]);

@@ -10,7 +10,7 @@ from tallyclaw.errors import Conflict
 from tallyclaw.evidence.results import Result
 from tallyclaw.query.arrow import Row
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.traps.probe import Probe, group_keys
+from tallyclaw.query.traps.probe import Resolved, group_keys
 
 _NOT_PLAIN = (exp.Window, exp.Subquery, exp.Select)
 _MANY_GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Pivot, exp.TableSample)
@@ -20,7 +20,7 @@ def rows_behind(result: Result, row: Row, column: int) -> exp.Select | None:
     """The query for them. None unless the cell sums up one group of one SELECT, whose keys the result shows."""
     try:
         tree = sqlglot.parse_one(result.duckdb_code, dialect="duckdb")
-        probe = Probe(tree, {read.name: read.columns for read in result.reads}, lambda _: [], is_local=True)
+        probe = Resolved(tree, {read.name: read.columns for read in result.reads})
     except (SqlglotError, RecursionError):
         return None
     select = probe.query

@@ -23,15 +23,12 @@ class Catalog:
         self.definitions = definitions
         self.engine = pool.engine(self.by_name, definitions.time_zone)
         self.router = Router(self.by_name, self.engine, self.names)
-        self._glances: dict[tuple[str, str], ColumnProfile] = {}
-        self._overlaps: dict[str, tuple[int, int]] = {}
 
     def glance(self, table: Table, column: Column) -> ColumnProfile:
         """The profile of a table's first rows."""
-        key = table.name, column.name
-        if key not in self._glances:
-            self._glances[key] = profile_column(self.engine, table, column, first=GLANCE_ROWS)
-        return self._glances[key]
+        return self.engine.recall(
+            (table.name, "glance", column), lambda: profile_column(self.engine, table, column, first=GLANCE_ROWS)
+        )
 
     def overlap(self, table: Table, column: Column, other: Table, key: Column) -> tuple[int, int]:
         """How many distinct values a column's first rows have, and how many of those are in another table's key."""
@@ -42,10 +39,8 @@ class Catalog:
                   FROM (FROM main.{quote_name(table.name)} LIMIT {GLANCE_ROWS}))
             WHERE value IS NOT NULL
         """
-        if sql not in self._overlaps:
-            [(values, found)] = self.engine.rows(sql)
-            self._overlaps[sql] = values, found
-        return self._overlaps[sql]
+        [(values, found)] = self.engine.recall(sql, lambda: self.engine.rows(sql))
+        return values, found
 
     def table(self, name: str) -> Table:
         if table := self.by_name.get(name.strip('" ').lower()):

@@ -4,11 +4,11 @@ import shutil
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from weakref import finalize
 
 import duckdb
@@ -32,6 +32,8 @@ Beside = Mapping[str, "Path | pyarrow.Table"]
 """Tables for one query alone: a result's Parquet file, or rows from a server."""
 BATCH_ROWS = 65_536
 POOL_SIZE = 8
+MOST_FACTS = 20_000
+T = TypeVar("T")
 _PARQUET_LACKS = ("INTERVAL", "UNION", "BIT", "BIGNUM", "UUID", "ENUM", "VARIANT", "GEOMETRY", "TIME WITH", "UHUGEINT")
 
 
@@ -47,6 +49,7 @@ class Engine:
         self.limits = limits
         self._live = {name: table.live for name, table in tables.items() if table.live}
         self._first_rows: dict[Live, pyarrow.Table] = {}
+        self._facts: dict[Hashable, Any] = {}
         self._spill = private_folder(scratch) / new_id("spill")
         self._connection = connect()
         finalize(self, _dispose, self._connection, self._spill)
@@ -89,6 +92,15 @@ class Engine:
                     if time.monotonic() > deadline:
                         raise timed_out(self.limits)
         return Written(columns, min(seen, self.limits.max_rows), seen > self.limits.max_rows)
+
+    def recall(self, question: Hashable, work_out: Callable[[], T]) -> T:
+        """What `rows` sees never changes, so a fact about it is worked out once, for every chat with this scope."""
+        with suppress(KeyError):
+            return cast(T, self._facts[question])
+        if len(self._facts) > MOST_FACTS:
+            self._facts.clear()
+        fact = self._facts[question] = work_out()
+        return fact
 
     def columns_of(self, rows: "pyarrow.Table") -> tuple[Column, ...]:
         return tuple(Column(name, kind) for name, kind, *_ in self.rows("DESCRIBE given", beside={"given": rows}))

@@ -1,9 +1,9 @@
 """Where a query runs: here, on the one server that has all of its tables, or here over what servers send."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -17,6 +17,8 @@ from tallyclaw.query.tables import Column, Live, Table
 
 if TYPE_CHECKING:
     import pyarrow
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,12 @@ class Router:
         if server := like.statement.server:
             return list(rows_of(self._fetch(tree, server)))
         return self._engine.rows(tree.sql("duckdb"), beside=like.beside)
+
+    def recall(self, table: str, question: Hashable, work_out: Callable[[], T]) -> T:
+        """A fact about a whole table. That of an imported one is worked out once, for every chat."""
+        if table not in self._tables or self._tables[table].live:
+            return work_out()
+        return self._engine.recall((table, question), work_out)
 
     def all_rows(self, sql: str) -> list[Row]:
         """For our own queries in DuckDB's SQL, where a server's first rows would not do."""

@@ -38,6 +38,7 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
         version=version("tallyclaw"),
         description="Every route but `/api/health` needs `Authorization: Bearer TOKEN`.",
         lifespan=lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,

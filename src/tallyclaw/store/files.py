@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import secrets
 import shutil
 import tempfile
 import time
@@ -75,8 +76,12 @@ class FileStore:
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """A path to write to and then `keep`; it is removed otherwise."""
-        with explained_write(self._folder), scratch_folder(private_folder(self._folder)) as folder:
-            yield folder / "draft"
+        draft = private_folder(self._folder) / f".unfinished-{secrets.token_hex(8)}"
+        with explained_write(self._folder):
+            try:
+                yield draft
+            finally:
+                draft.unlink(missing_ok=True)
 
     def keep(self, draft: Path) -> str:
         digest = sha256_of(draft)

@@ -73,10 +73,11 @@ function Figure({ place, children }: { place: number; children: ReactNode }) {
       className="figure"
       data-status={figure.status}
       title={t(STATUSES[figure.status])}
+      aria-label={`${children} ${t(STATUSES[figure.status])}`}
       onClick={() => show({ figures, place })}
     >
       {children}
-      <Mark size="0.85em" strokeWidth={3} role="img" aria-hidden={false} aria-label={t(STATUSES[figure.status])} />
+      <Mark size="0.85em" strokeWidth={3} />
     </button>
   );
 }

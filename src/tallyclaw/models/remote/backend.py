@@ -1,6 +1,8 @@
 """One attempt at one request to a provider, streamed, with a record of the bytes that left."""
 
+import functools
 import os
+import ssl
 import warnings
 
 import httpx2
@@ -22,6 +24,7 @@ from tallyclaw.models.remote.translation import to_messages, to_parameters, to_r
 from tallyclaw.settings import Settings
 from tallyclaw.store.events import Emit
 from tallyclaw.store.files import FileStore
+from tallyclaw.threads import in_thread
 
 
 class ProviderBackend:
@@ -37,6 +40,7 @@ class ProviderBackend:
         self._address = "its address"
         self._client = httpx2.AsyncClient(
             timeout=httpx2.Timeout(settings.model_timeout, connect=10),
+            verify=_certificates(),
             event_hooks={"request": [self._record]},
             # What counts as local must not travel through a proxy.
             trust_env=self._is_remote,
@@ -117,7 +121,14 @@ class ProviderBackend:
         if self._is_remote:
             body = await request.aread()
             url = str(request.url.copy_with(userinfo=b""))
-            self._emit(RequestSent(model=str(self._name), url=url, body=self._files.add(body), size=len(body)))
+            stored = await in_thread(self._files.add, body)
+            self._emit(RequestSent(model=str(self._name), url=url, body=stored, size=len(body)))
+
+
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    """Loaded once: each run has a client of its own, and reading them takes longer than the rest of its start."""
+    return httpx2.create_ssl_context()
 
 
 def _cost(response: ai.ModelResponse) -> float | None:

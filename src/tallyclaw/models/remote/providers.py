@@ -47,8 +47,8 @@ def _chat_completions(name: ModelName, settings: Settings, client: httpx2.AsyncC
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    # Otherwise a stream that breaks off passes for a whole reply.
-    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    # Otherwise a stream that breaks off passes for a whole reply, and each request rewrites every tool's schema.
+    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True, json_schema_transformer=None)
     if name.provider == "ollama":
         ollama = OllamaProvider(f"{ollama_url(settings)}/v1", http_client=client)
         return OpenAIChatModel(name.name, provider=ollama, profile=profile)

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
 
+from tallyclaw.query.arrow import Row
 from tallyclaw.query.traps.probe import Field, Probe, Trap, as_written, count, group_keys
 from tallyclaw.quoting import quote_text
 from tallyclaw.sources.wording import counted, listed
@@ -39,15 +41,19 @@ def filter_values(probe: Probe, scope: Scope) -> Iterator[Trap]:
             ):
                 tests[field].append((kind(this=subject.copy(), expression=value.copy()), value))
     for field, own in tests.items():
-        yield from _of_one_column(probe, field, own[:MOST_VALUES])
+        yield from probe.recall(
+            field.table,
+            (field, *(test.sql() for test, _ in own)),
+            partial(_of_one_column, probe, field, own[:MOST_VALUES]),
+        )
 
 
-def _of_one_column(probe: Probe, field: Field, tests: list[tuple[exp.Expr, exp.Literal]]) -> Iterator[Trap]:
+def _of_one_column(probe: Probe, field: Field, tests: list[tuple[exp.Expr, exp.Literal]]) -> list[Trap]:
+    traps = []
     missed = _missed_spellings(probe, field, tests) if field.column.is_text else []
     if spellings := [f"{quote_text(text)} ({counted(rows, 'row')})" for text, rows in missed]:
-        yield Trap(
-            f"The filter on {field.column.name} misses other spellings.",
-            f"It has {listed(spellings)} too.",
+        traps.append(
+            Trap(f"The filter on {field.column.name} misses other spellings.", f"It has {listed(spellings)} too.")
         )
     for test, value in tests:
         if not probe.run(exp.select("1").from_(field.source).where(test).limit(1)):
@@ -55,7 +61,8 @@ def _of_one_column(probe: Probe, field: Field, tests: list[tuple[exp.Expr, exp.L
             advice = (
                 f"Did you mean {' or '.join(map(quote_text, close))}?" if close else "Check how the table spells it."
             )
-            yield Trap(f"The filter {as_written(test)} matches no row of {field.table}.", advice)
+            traps.append(Trap(f"The filter {as_written(test)} matches no row of {field.table}.", advice))
+    return traps
 
 
 def _missed_spellings(probe: Probe, field: Field, tests: list[tuple[exp.Expr, exp.Literal]]) -> list[tuple[str, int]]:
@@ -89,18 +96,20 @@ def split_groups(probe: Probe, scope: Scope) -> Iterator[Trap]:
     for field in dict.fromkeys(probe.field(key, scope) for key in [*group_keys(scope), *counted_once]):
         if field is None or not field.column.is_text:
             continue
-        first_rows = exp.select(field.reference.as_("spelling")).from_(field.source).limit(ROWS_FOR_GROUPS)
-        spellings = exp.select("spelling").distinct().from_(first_rows.subquery("first_rows")).subquery("spellings")
-        query = (
-            exp.select("min(spelling)", "max(spelling)")
-            .from_(spellings)
-            .group_by(_folded(probe, exp.column("spelling")))
-        )
-        if pairs := probe.run(query.having("count(*) > 1").order_by("1").limit(4)):
+        if pairs := probe.recall(field.table, ("spellings", field), partial(_spelled_twice, probe, field)):
             yield Trap(
                 f"Some values of {field.column.name} are spelled in several ways, and each spelling counts apart.",
                 f"Such as {'; '.join(' and '.join(quote_text(str(text)) for text in pair) for pair in pairs[:3])}.",
             )
+
+
+def _spelled_twice(probe: Probe, field: Field) -> list[Row]:
+    first_rows = exp.select(field.reference.as_("spelling")).from_(field.source).limit(ROWS_FOR_GROUPS)
+    spellings = exp.select("spelling").distinct().from_(first_rows.subquery("first_rows")).subquery("spellings")
+    query = (
+        exp.select("min(spelling)", "max(spelling)").from_(spellings).group_by(_folded(probe, exp.column("spelling")))
+    )
+    return probe.run(query.having("count(*) > 1").order_by("1").limit(4))
 
 
 def _folded(probe: Probe, text: exp.Expr) -> exp.Expr:

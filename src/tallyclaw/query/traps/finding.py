@@ -24,9 +24,7 @@ def traps_in(prepared: Prepared, router: Router) -> list[Trap]:
     if not statement.tree.find(exp.AggFunc, exp.Where, exp.Group):
         return []
     try:
-        probe = Probe(
-            statement.tree, prepared.columns, lambda tree: router.rows(tree, prepared), is_local=not statement.server
-        )
+        probe = Probe(prepared, router)
     except (SqlglotError, RecursionError):
         return []
     traps: list[Trap] = []

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope
@@ -50,7 +51,7 @@ def total_rows(probe: Probe, scope: Scope) -> Iterator[Trap]:
             if is_plain and (field := probe.field(column, scope)) and field.column.is_numeric:
                 measures[column.table] = (call, column, field)
     for alias, (call, measure, field) in measures.items():
-        for label, names in _named_as_totals(probe, field).items():
+        for label, names in probe.recall(field.table, "totals", partial(_named_as_totals, probe, field)).items():
             if found := _totals_among(probe, scope, exp.column(label, alias, quoted=True), names, measure):
                 yield Trap(
                     f"{as_written(call)} takes in total rows of {field.table}, so their parts count twice.",
@@ -87,8 +88,21 @@ def _totals_among(probe: Probe, scope: Scope, label: exp.Column, names: list[str
     return " or ".join(map(quote_text, sorted(sums)[:4])) if adds_up or is_sure else ""
 
 
+def _may_be_blank(probe: Probe, scope: Scope, value: exp.Expr) -> bool:
+    if not (field := probe.field(value, scope)):
+        return False
+    # An outer join makes blanks of its own.
+    if not probe.is_local or len(scope.selected_sources) > 1:
+        return True
+
+    def has_a_blank() -> bool:
+        return bool(probe.run(exp.select("1").from_(field.source).where(field.reference.is_(exp.null())).limit(1)))
+
+    return probe.recall(field.table, ("blanks", field), has_a_blank)
+
+
 def skipped_blanks(probe: Probe, scope: Scope) -> Iterator[Trap]:
-    calls = [call for call in aggregates_in(scope, exp.Avg) if probe.field(call.this, scope)]
+    calls = [call for call in aggregates_in(scope, exp.Avg) if _may_be_blank(probe, scope, call.this)]
     if calls := list({call.this.sql(): call for call in calls if not isinstance(call.parent, exp.Filter)}.values()):
         [(rows, *filled)] = probe.run(probe.rows_behind(scope, count(), *(count(call.this) for call in calls)))
         for call, values in zip(calls, filled, strict=True):

@@ -1,14 +1,15 @@
 """A query with its names resolved, and the means to ask about the rows that its parts read."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.optimizer.merge_subqueries import merge_subqueries
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from tallyclaw.query.arrow import Row
+from tallyclaw.query.routing import Prepared, Router
 from tallyclaw.query.tables import Column
 
 
@@ -38,17 +39,8 @@ class Field:
         return exp.table_(self.table, quoted=True)
 
 
-class Probe:
-    def __init__(
-        self,
-        query: exp.Expr,
-        tables: Mapping[str, Sequence[Column]],
-        run: Callable[[exp.Expr], list[Row]],
-        *,
-        is_local: bool,
-    ) -> None:
-        self.is_local = is_local
-        self.run = run
+class Resolved:
+    def __init__(self, query: exp.Expr, tables: Mapping[str, Sequence[Column]]) -> None:
         self._tables = {name: {column.name.lower(): column for column in columns} for name, columns in tables.items()}
         schema: dict[str, object] = {name: dict.fromkeys(columns, "UNKNOWN") for name, columns in self._tables.items()}
         query = query.copy()
@@ -75,6 +67,14 @@ class Probe:
             key: [each.copy() for each in part] if isinstance(part, list) else part.copy() for key, part in kept.items()
         }
         return exp.Select(expressions=[value.copy() for value in values], with_=ctes and ctes.copy(), **copies)
+
+
+class Probe(Resolved):
+    def __init__(self, prepared: Prepared, router: Router) -> None:
+        super().__init__(prepared.statement.tree, prepared.columns)
+        self.is_local = not prepared.statement.server
+        self.recall = router.recall
+        self.run = partial(router.rows, like=prepared)
 
 
 def aggregates_in(scope: Scope, *kinds: type[exp.AggFunc]) -> Iterator[exp.AggFunc]:

@@ -13,6 +13,7 @@ import servers
 from conftest import RIDES
 from hypothesis import given
 from hypothesis import strategies as st
+from served import Process
 from wire import query, say
 
 from tallyclaw.addresses import without_secrets
@@ -44,6 +45,18 @@ def start(tmp_path_factory):
 
 def on(*kinds):
     return lambda test: pytest.mark.server(pytest.mark.parametrize("kind", kinds)(test))
+
+
+@on("postgres")
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_database_connected_in_the_console_needs_its_password_again_unless_it_is_kept(kind, is_kept, start):
+    with Process() as server:
+        dataset = server.api("POST", "/datasets", {"location": start(kind), "keeps_password": is_kept})
+    assert "s3cret" not in json.dumps(dataset)
+    with Process() as server:
+        reply = server.api.client.get(f"/api/datasets/{dataset['id']}")
+    assert reply.is_success == is_kept
+    assert ("rides" if is_kept else "password") in reply.text
 
 
 @on("postgres", "mariadb", "spark")

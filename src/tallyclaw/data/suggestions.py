@@ -31,7 +31,7 @@ def _about(catalog: Catalog, table: Table) -> Iterator[str]:
     groups.sort(key=lambda each: (each.distinct == table.row_count, abs(each.distinct - 6)))
     dates = [each for each in profiles if each.column.is_temporal and each.distinct > 2]
     if measures:
-        amount = f"{'total' if _ADDS_UP.search(measures[0].column.name) else 'average'} {_spoken(measures[0])}"
+        amount = _amount(_spoken(measures[0]))
         yield f"What is the {amount} by {_spoken(groups[0])}?" if groups else f"What is the {amount}?"
         if dates and (days := getattr(dates[0].maximum - dates[0].minimum, "days", 0)) > 1:
             yield f"Show the {amount} by {'day' if days < 70 else 'month' if days < 2200 else 'year'}"
@@ -41,6 +41,12 @@ def _about(catalog: Catalog, table: Table) -> Iterator[str]:
     if groups:
         yield f"How many rows are there for each {_spoken(groups[0])}?"
     yield f"What is in {table.name}?"
+
+
+def _amount(measure: str) -> str:
+    if not _ADDS_UP.search(measure):
+        return f"average {measure}"
+    return f"sum of {measure}" if "total" in measure.lower() else f"total {measure}"
 
 
 def _spoken(profile: ColumnProfile) -> str:

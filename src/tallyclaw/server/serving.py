@@ -1,6 +1,5 @@
 """Starting the server, and ending it."""
 
-import gc
 import logging
 import os
 import socket
@@ -23,8 +22,6 @@ from tallyclaw.server.services import Services
 from tallyclaw.sources.finding import Source, find_files
 
 CLOSING_SECONDS = 3
-COLLECTION_THRESHOLDS = 50_000, 20, 20
-"""With Python's own, a busy server keeps going through objects that are still in use."""
 MODES_PROTECT_FILES = os.name != "nt"
 
 logger = logging.getLogger(__name__)
@@ -42,7 +39,6 @@ class _Server(uvicorn.Server):
 
 def serve(app: App, sources: Sequence[Source], *, opens_browser: bool, with_console: bool = True) -> None:
     """Returns after Ctrl-C. Runs that were under way go on when a server next starts."""
-    gc.set_threshold(*COLLECTION_THRESHOLDS)
     for source in sources:
         find_files(source)
     if not MODES_PROTECT_FILES:

@@ -41,7 +41,7 @@ function Chart({ runId, place, title }: { runId: string; place: number; title: s
         label={t("Save as a picture")}
         icon={ImageDown}
         pos="absolute"
-        top={6}
+        bottom={6}
         right={10}
         loading={download.isPending}
         onClick={() => download.mutate()}

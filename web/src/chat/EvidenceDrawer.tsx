@@ -17,7 +17,7 @@ export function EvidenceDrawer({ chatId, children }: { chatId: string; children:
   const [subject, setSubject] = useState<Subject | null>(null);
   return (
     <Show value={setSubject}>
-      {children}
+      <div data-beside-evidence={subject !== null || undefined}>{children}</div>
       <Drawer
         opened={subject !== null}
         onClose={() => setSubject(null)}

@@ -1,6 +1,8 @@
 import { useEffect, useRef } from "react";
 
-/** Keeps a growing chat at its end, until the reader scrolls up or opens something. */
+const ABOVE_A_QUESTION = 12;
+
+/** Follows a growing chat until the reader scrolls up or opens something, but never past the last question. */
 export function useBottom() {
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
@@ -18,7 +20,11 @@ export function useBottom() {
     outer.onclick = (event) => {
       if ((event.target as Element).closest("[aria-expanded]")) follows.current = false;
     };
-    const sizes = new ResizeObserver(() => follows.current && outer.scrollTo(0, outer.scrollHeight));
+    const sizes = new ResizeObserver(() => {
+      const last = inner.lastElementChild?.getBoundingClientRect();
+      if (!follows.current || !last) return;
+      outer.scrollBy(0, Math.max(0, last.top - outer.getBoundingClientRect().top - ABOVE_A_QUESTION));
+    });
     sizes.observe(inner);
     sizes.observe(outer);
     return () => sizes.disconnect();

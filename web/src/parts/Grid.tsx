@@ -73,9 +73,10 @@ export function Grid({ label, source, fetchPage, pageSize: limit = 10, isExact, 
                           title={cell.exact ?? undefined}
                           data-numeric={columns[at]?.is_numeric || undefined}
                           data-marked={isMarked || undefined}
+                          data-blank={cell.exact === null || undefined}
                           aria-current={isMarked || undefined}
                         >
-                          {isExact ? cell.exact : cell.shown}
+                          {isExact ? cell.exact : aligned(cell.shown, columns[at]?.is_numeric, rows, at)}
                         </td>
                       );
                     })}
@@ -124,6 +125,12 @@ function Pager({ paging, total, onChange }: { paging: Paging; total: number; onC
       />
     </>
   );
+}
+
+/** Among amounts with cents, a whole one gets its zeros, so that the digits line up. */
+function aligned(shown: string, isNumeric: boolean | undefined, rows: Schemas["RowView"][], column: number) {
+  if (!isNumeric || !/^-?[\d,]+$/.test(shown)) return shown;
+  return rows.some(({ cells }) => /\.\d\d$/.test(cells[column]?.shown ?? "")) ? `${shown}.00` : shown;
 }
 
 function reveal(cell: HTMLElement | null) {

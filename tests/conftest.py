@@ -11,8 +11,9 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from served import TOKEN, Api, mail
-from wire import Wire
+from wire import Wire, say
 
+from tallyclaw.agent.events import CallFinished
 from tallyclaw.app import App
 from tallyclaw.demo.scenarios import SCENARIOS
 from tallyclaw.evidence.cells import json_cell
@@ -134,6 +135,26 @@ def ask():
             return asyncio.run(app.ask(question, scope, chat_id=chat, approves_workspace=yes, listener=listener))
 
     return ask
+
+
+@pytest.fixture
+def use(wire, rides):
+    """Has the model make some calls, in an app that stays open as a server's does. Gives their replies."""
+    with ExitStack() as stack:
+        apps = {}
+
+        def use(*calls, chat="chat", answer="Done.", yes=True, project=None, **settings):
+            if (key := repr(settings)) not in apps:
+                apps[key] = stack.enter_context(App(load_settings(**settings)))
+            use.app = app = apps[key]
+            wire.script(*calls, say(answer))
+            project = project and app.records.projects.get(project)
+            work = app.ask("Go.", [parse_source(rides)], chat_id=chat, project=project, approves_workspace=yes)
+            use.outcome = asyncio.run(work)
+            use.files = app.desk(chat).workspace.files.root
+            return [each.reply.text.full for each in app.records.events.of_run(use.outcome.run.id, CallFinished)]
+
+        yield use
 
 
 @pytest.fixture

@@ -5,9 +5,33 @@ import time
 from pathlib import Path
 
 import served
-from wire import Turn, Wire, call, query, say
+from wire import Turn, Wire, call, python, query, say, together
 
 HOME = Path(os.environ["TALLYCLAW_HOME"])
+
+FIT = """
+import matplotlib.pyplot as plt, tallyclaw_data
+fares = tallyclaw_data.table("rides").fare
+for name, guess in {"mean": fares.mean(), "median": fares.median()}.items():
+    tallyclaw_data.log_experiment(name, {"guess": name}, {"error": (fares - guess).abs().mean()})
+plt.plot(fares - fares.mean()); plt.show()
+print("Spread of the fares:", fares.std())
+"""
+DRAW = """
+import altair, plotly.express, tallyclaw_data
+rides = tallyclaw_data.table("rides")
+display(altair.Chart(rides).mark_point().encode(x="fare", y="borough"))
+display(altair.Chart("/fetched").mark_point().encode(x="fare:Q"))
+plotly.express.scatter(rides, x="fare", y="borough", render_mode="webgl").show()
+"""
+PAGE = "<h1 style='color: rgb(1, 2, 3)'>Fares</h1><img src=/fetched><script>document.body.append('It ran')</script>"
+CALLS = {
+    "Fit it": python(FIT),
+    "Draw": python(DRAW),
+    "Write a page": together(
+        python("open('a.html', 'w').write('first')"), python(f"open('a.html', 'w').write({PAGE!r})")
+    ),
+}
 
 
 def wait_for(name):
@@ -33,6 +57,10 @@ def reply(body):
             if is_first
             else say("\n\n".join(messages[-1]["content"].split("\n")[2:]).replace("|", " "))
         )
+    if is_first and question in CALLS:
+        return CALLS[question]
+    if question == "Fit it":
+        return say("The spread of the fares is 353.10.")
     if question == "Mail Ada" and is_first:
         return call("send_mail", to="ada\u202e", text="Here are the fares.")
     if question.startswith("Wait for "):

@@ -52,7 +52,7 @@ class Api:
     def __init__(self, client):
         self.client = client
 
-    def __call__(self, method, path, body=None, **query):
+    def __call__(self, method, path, body=None, /, **query):
         response = self.client.request(method, f"/api{path}", json=body, params=query)
         assert response.status_code < 300, response.text
         return response.json() if response.content else None

@@ -129,7 +129,7 @@ def test_doctor_tries_the_model(wire, cli):
 
 def test_completion(cli):
     asked = {"_TALLYCLAW_COMPLETE": "complete_bash", "COMP_WORDS": "tallyclaw pro", "COMP_CWORD": "1"}
-    assert cli(env=os.environ | asked).stdout.split() == ["profile"]
+    assert cli(env=os.environ | asked).stdout.split() == ["profile", "project"]
 
 
 def test_help_loads_nothing_heavy(cli):

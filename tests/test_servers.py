@@ -54,9 +54,9 @@ def test_a_database_connected_in_the_console_needs_its_password_again_unless_it_
         dataset = server.api("POST", "/datasets", {"location": start(kind), "keeps_password": is_kept})
     assert "s3cret" not in json.dumps(dataset)
     with Process() as server:
-        reply = server.api.client.get(f"/api/datasets/{dataset['id']}")
-    assert reply.is_success == is_kept
-    assert ("rides" if is_kept else "password") in reply.text
+        again = server.api("GET", f"/datasets/{dataset['id']}")
+    assert bool(again["tables"]) == is_kept
+    assert ("password" in again["problem"]) != is_kept
 
 
 @on("postgres", "mariadb", "spark")

@@ -39,6 +39,10 @@ def query(sql):
     return call("data_query", sql=sql)
 
 
+def python(code, **more):
+    return call("python_run", code=code, **more)
+
+
 def fail(status, message, **headers):
     return Turn(message, status=status, headers={name.replace("_", "-"): value for name, value in headers.items()})
 

@@ -8,7 +8,7 @@ export default defineConfig({
     outDir: "../src/tallyclaw/server/static",
     emptyOutDir: true,
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 1000,
+    chunkSizeWarningLimit: 1500,
   },
   server: { proxy: { "/api": { target: "http://127.0.0.1:8765", changeOrigin: false } } },
 });

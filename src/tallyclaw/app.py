@@ -5,12 +5,14 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import date, datetime, time
+from pathlib import Path
 from typing import Any, Self
 
 from tallyclaw import plugins
 from tallyclaw.agent.context import RunContext, RunLog
 from tallyclaw.agent.lifecycle import PROCESS_ENDED, STOPPED, answer, end, make_way, see_through, settle
 from tallyclaw.agent.tools import Toolset
+from tallyclaw.data.scope import Scope
 from tallyclaw.errors import Conflict, UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
@@ -19,11 +21,17 @@ from tallyclaw.models.choice import choose_models
 from tallyclaw.models.events import ModelChosen, TokensUsed
 from tallyclaw.models.exit import Exit
 from tallyclaw.models.names import ModelName
+from tallyclaw.notebooks.exporting import export_chat
+from tallyclaw.notebooks.lab import Lab
+from tallyclaw.notebooks.pool import Kernels
 from tallyclaw.outcome import Outcome, outcome_of
+from tallyclaw.projects.checking import checked_project
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.library import Library
 from tallyclaw.query.tables import how_read
 from tallyclaw.redaction import redacted
+from tallyclaw.sandbox.confinement import Sandbox
+from tallyclaw.sandbox.interpreters import Interpreters
 from tallyclaw.settings import BudgetSettings, Privacy, Settings
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
@@ -31,8 +39,11 @@ from tallyclaw.store.chats import Chat
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice
 from tallyclaw.store.home import OWNER, Store
+from tallyclaw.store.projects import Project
 from tallyclaw.store.runs import Run, RunStatus
 from tallyclaw.threads import in_thread
+from tallyclaw.workspace.desk import Desk
+from tallyclaw.workspace.folders import Workspace, workspace_of
 
 LONGEST_QUESTION = 100_000
 LONGEST_LINE = 100
@@ -46,8 +57,11 @@ class App:
         self.store = Store(settings.home)
         self.store.keep_secret(*settings.secrets())
         self.records = self.store.of(OWNER)
-        self._toolsets = plugins.toolsets(toolsets)
+        self._toolsets = toolsets
         self.library = Library(settings, self.records)
+        self.sandbox = Sandbox(settings.home)
+        self.interpreters = Interpreters()
+        self.kernels = Kernels(self.sandbox)
 
     def use(self, settings: Settings) -> None:
         """For runs that begin from now on."""
@@ -59,6 +73,7 @@ class App:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.kernels.close()
         self.library.close()
         self.store.close()
 
@@ -68,27 +83,45 @@ class App:
     def evidence(self, catalog: Catalog, chat_id: str | None = None) -> Evidence:
         return Evidence(catalog, self.records, chat_id and self.records.chats.get(chat_id).id)
 
+    def desk(self, chat_id: str, settings: Settings | None = None) -> Desk:
+        return Desk(self.records, chat_id, settings or self.settings, self.sandbox, self.interpreters)
+
+    def lab(self, chat_id: str, listener: Emit) -> Lab:
+        """For cells that a person runs."""
+        catalog = self.catalog([*map(Source.restored, self.records.chats.get(chat_id).scope)], listener)
+        return Lab(self.desk(chat_id), self.kernels, self.evidence(catalog, chat_id), listener)
+
     def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
         return self.evidence(self.catalog(sources), chat_id).query(query)
 
-    def scope_of(self, chat_id: str | None, added: Sequence[Source] = ()) -> list[Source]:
+    def scope_of(
+        self, chat_id: str | None, added: Sequence[Source] = (), project: Project | None = None
+    ) -> list[Source]:
         """A chat's sources. One that is added takes the place of one with its name, or of itself read another way.
 
-        With none at all, they are the named datasets.
+        A new chat of a project begins with that project's. Any other, with none at all, has the named datasets.
         """
         for source in added:
             self.library.keep_secrets_of(source)
         chat = self.records.chats.find(chat_id) if chat_id else None
         names = {source.name for source in added if source.name}
         again = {(source.location, source.name) for source in added}
-        stored = map(Source.restored, chat.scope if chat else ())
+        stored = map(Source.restored, chat.scope if chat else project.scope if project else ())
         kept = [
             each for each in stored if each in added or not (each.name in names or (each.location, each.name) in again)
         ]
-        return list(dict.fromkeys([*kept, *added])) or self.library.named_sources()
+        is_in_a_project = project or (chat and chat.project_id)
+        return list(dict.fromkeys([*kept, *added])) or ([] if is_in_a_project else self.library.named_sources())
 
-    def open_chat(self, chat_id: str | None, title: str, scope: Sequence[Source]) -> Chat:
-        return self.records.chats.save(chat_id, self.redacted(title), [source.stored() for source in scope])
+    def open_chat(
+        self, chat_id: str | None, title: str, scope: Sequence[Source], project: Project | None = None
+    ) -> Chat:
+        stored = [source.stored() for source in scope]
+        with self.records.transaction():
+            chat = self.records.chats.save(chat_id, self.redacted(title), stored, project.id if project else None)
+            if project and chat.project_id != project.id:
+                raise Conflict(f'That chat is not in the project "{project.name}". Start a new one.')
+        return chat
 
     async def ask(
         self,
@@ -96,6 +129,7 @@ class App:
         sources: Sequence[Source] = (),
         *,
         chat_id: str | None = None,
+        project: Project | None = None,
         approves_workspace: bool = False,
         listener: Emit | None = None,
     ) -> Outcome:
@@ -104,10 +138,10 @@ class App:
         adds_nothing = self.scope_of(chat_id, sources) == self.scope_of(chat_id)
         if chat_id and adds_nothing and (asked := self.open_question(chat_id)):
             return await self.decide(asked.id, approve=True, feedback=question, listener=listener)
-        scope = self.scope_of(chat_id, sources)
+        scope = self.scope_of(chat_id, sources, project)
         catalog = await in_thread(self.catalog, scope, listener)
         configuration = self._configuration(approves_workspace) | await _chosen_models(self.settings)
-        chat = self.open_chat(chat_id, question, scope)
+        chat = self.open_chat(chat_id, question, scope, project)
         make_way(self.records, chat.id)
         run = Run(new_id("run"), chat.id, RunStatus.RUNNING, chat.scope, configuration, question)
         with self.records.runs.owning(run.id):
@@ -130,13 +164,20 @@ class App:
                 await self._work_on(log, catalog)
         return await in_thread(outcome_of, self.records, run.id)
 
-    def enqueue(self, question: str, chat_id: str, scope: Sequence[Source], run_id: str | None = None) -> Run:
+    def enqueue(
+        self,
+        question: str,
+        chat_id: str,
+        scope: Sequence[Source],
+        run_id: str | None = None,
+        project: Project | None = None,
+    ) -> Run:
         """Puts a question at the end of a chat's line, for a server to take up."""
         question = self.checked_question(question)
         with self.records.transaction():
             if len(self.records.runs.open(chat_id)) > LONGEST_LINE:
                 raise Conflict(f"{LONGEST_LINE} questions already wait in this chat, which is the most that may.")
-            chat = self.open_chat(chat_id, question, scope)
+            chat = self.open_chat(chat_id, question, scope, project)
             run = Run(run_id or new_id("run"), chat.id, RunStatus.QUEUED, chat.scope, {}, question, is_served=True)
             self.records.runs.create(run)
         return run
@@ -155,16 +196,39 @@ class App:
                     await self._work_on(log, None)
 
     def delete_chat(self, chat_id: str) -> None:
-        """With its results, its files and the record of what it sent. Its sources stay."""
+        """With its results, its files and the record of what it sent. Its sources stay, as do a project's files."""
         with self.records.transaction():
-            runs = self.records.runs.of_chat(self.records.chats.get(chat_id).id)
+            runs = self.records.runs.of_chat((chat := self.records.chats.get(chat_id)).id)
             if any(run.status in (RunStatus.RUNNING, RunStatus.STOPPING) for run in runs):
                 raise Conflict("This chat is still answering. Stop it first.")
             files = self.store.files_of(chat_id)
             self.records.chats.delete(chat_id)
         self.store.remove_unused(files)
+        self.kernels.end(chat_id)
+        if not chat.project_id:
+            workspace_of(self.settings.home, chat).remove()
         for run in runs:
             shutil.rmtree(self.settings.home / "outputs" / run.id, ignore_errors=True)
+
+    def save_project(self, project: Project) -> Project:
+        project = checked_project(project, self.settings.home, self.optional_toolsets)
+        self.records.projects.save(project)
+        return project
+
+    @property
+    def optional_toolsets(self) -> list[str]:
+        return [each.name for each in (*plugins.OPTIONAL, *self._toolsets)]
+
+    def export_notebook(self, chat_id: str, folder: Path) -> None:
+        catalog = self.catalog([*map(Source.restored, self.records.chats.get(chat_id).scope)])
+        export_chat(self.desk(chat_id), self.evidence(catalog, chat_id), folder)
+
+    def delete_project(self, project: Project) -> None:
+        """With its chats, its files and its experiments."""
+        for chat in self.records.chats.of_project(project.id):
+            self.delete_chat(chat.id)
+        self.records.projects.delete(project.id)
+        Workspace(self.settings.home, project.id).remove()
 
     def open_question(self, chat_id: str) -> Approval | None:
         active = self.records.runs.active_in(chat_id)
@@ -228,15 +292,23 @@ class App:
         )
         names = [ModelName.parse(name) for name in run.configuration["models"]]
         model_exit = Exit(settings, names, emit=log.emit, files=self.records.files, budget=budget)
-        evidence = Evidence(catalog, self.records, run.chat_id)
+        evidence, desk = Evidence(catalog, self.records, run.chat_id), self.desk(run.chat_id, settings)
+        services: dict[type, object] = {
+            Evidence: evidence,
+            Scope: Scope(self.library, log, evidence),
+            Desk: desk,
+            Workspace: desk.workspace,
+            Lab: Lab(desk, self.kernels, evidence, log.emit),
+        }
+        toolsets = plugins.toolsets(self._toolsets, project.toolsets if (project := desk.project) else None)
         try:
             yield RunContext(
                 chat_id=run.chat_id,
                 log=log,
                 settings=settings,
                 model=GuidedModel(model_exit, evidence, log.emit, settings.guided),
-                toolsets=self._toolsets,
-                services={Catalog: catalog, Evidence: evidence},
+                toolsets=[each for each in toolsets if each.is_available(settings)],
+                services=services,
                 approves_workspace=run.configuration["approves_workspace"],
             )
         finally:

@@ -13,11 +13,19 @@ from tallyclaw.store.database import Database, to_json
 from tallyclaw.store.files import explained_write, private_folder, scratch_folder, written_whole
 from tallyclaw.store.home import DATABASE_FILE, KEY_FILES, OWNER, Store
 from tallyclaw.store.runs import ChatBusy
+from tallyclaw.workspace.folders import WORKSPACES
 
 MANIFEST = "backup.json"
 _LEFT_OUT = ("backups", "datasets", "locks", "logs", "scratch", MANIFEST)
 """Imports are made again from their files, and the rest belongs to a running process."""
-_HOLD_PATHS = {"chats": "scope", "runs": "scope", "named_datasets": "record", "results": "record", "events": "payload"}
+_HOLD_PATHS = {
+    "chats": "scope",
+    "runs": "scope",
+    "named_datasets": "record",
+    "results": "record",
+    "events": "payload",
+    "projects": "record",
+}
 
 
 def back_up(store: Store, target: Path | None = None, *, with_keys: bool = False) -> Path:
@@ -33,9 +41,16 @@ def back_up(store: Store, target: Path | None = None, *, with_keys: bool = False
         # The rows go first. Files are written before the rows that name them, so each is there by now.
         store.database.rows("VACUUM INTO ?", str(scratch / DATABASE_FILE))
         archive.write(scratch / DATABASE_FILE, DATABASE_FILE)
+        home = store.home.resolve()
         for path in sorted(store.home.rglob("*")):
             name = path.relative_to(store.home).as_posix()
-            if path.is_file() and _is_kept(name) and (with_keys or name not in KEY_FILES):
+            # Code in a workspace can make a link to any file.
+            if (
+                path.is_file()
+                and path.resolve() == home / name
+                and _is_kept(name)
+                and (with_keys or name not in KEY_FILES)
+            ):
                 with suppress(FileNotFoundError):
                     archive.write(path, name)
     return target
@@ -53,6 +68,8 @@ def restore(store: Store, backup: Path) -> Path | None:
                 name = f"before-restore-{time.strftime('%Y%m%d-%H%M%S')}-{scratch.name[-4:]}.zip"
                 earlier = back_up(store, private_folder(store.home / "backups") / name, with_keys=True)
             _refuse_if_busy(store)
+            for link in [path for path in (store.home / WORKSPACES).rglob("*") if path.is_symlink()]:
+                link.unlink()
             for path in [path for path in scratch.rglob("*") if path.is_file()]:
                 if _is_kept(name := path.relative_to(scratch).as_posix()):
                     with explained_write(target := store.home / name):

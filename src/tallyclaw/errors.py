@@ -44,5 +44,12 @@ class QueryError(TallyclawError):
     """A query was refused, failed or ran past a limit."""
 
 
+class SandboxError(TallyclawError):
+    """Code cannot be run, or was ended."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, without_values=message)
+
+
 class ModelError(TallyclawError):
     """No model gave a usable reply."""

@@ -14,6 +14,7 @@ from tallyclaw.evidence.results import Result
 from tallyclaw.outcome import Outcome
 
 SHOWN_ROWS = 20
+_LANGUAGES = {"sql": "SQL", "python": "Python"}
 _MARKS = {
     TICK: f'<span style="color:#1a7f37" title="Checked against its query">{TICK}</span>',
     WARNING: f'<span style="color:#b35900" title="Not found in any result">{WARNING}</span>',
@@ -71,7 +72,8 @@ def as_html(outcome: Outcome) -> str:
         picture = b64encode(chart_svg(chart, result).encode()).decode()
         parts.append(f'<img alt="{escape(chart.title)}" src="data:image/svg+xml;base64,{picture}">')
     parts += (
-        f"<details><summary>SQL</summary><pre>{escape(each.code)}</pre></details>" for each in outcome.results[-1:]
+        f"<details><summary>{_LANGUAGES[each.language]}</summary><pre>{escape(each.code)}</pre></details>"
+        for each in outcome.results[-1:]
     )
     # The classes keep a notebook from reading what stands between two dollar signs as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

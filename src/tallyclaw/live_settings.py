@@ -24,7 +24,7 @@ from tallyclaw.store.files import scratch_folder, written_whole
 
 ENV_FILE = ".env"
 READ_AT_START = ("home", "host", "port", "token", "read_only")
-_NEVER_FROM_A_PAGE = (*READ_AT_START, "server")
+_NEVER_FROM_A_PAGE = {*READ_AT_START, "server", "sandbox.backend", "sandbox.image", "web.secrets"}
 
 Origin = Literal["default", "file", "environment"]
 logger = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ class LiveSettings:
             variable, section = _variable(name), _variable(name.partition(".")[0])
             origin: Origin = "file" if {name, variable} & written else "default"
             origin = "environment" if {variable, section} & environment else origin
-            can_change = origin != "environment" and name.partition(".")[0] not in _NEVER_FROM_A_PAGE
+            can_change = origin != "environment" and _NEVER_FROM_A_PAGE.isdisjoint([name, name.partition(".")[0]])
             settings.append(Setting(name, _shown(name, value), origin, variable, can_change))
         return settings
 
@@ -169,6 +169,8 @@ def _variable(name: str) -> str:
 def _shown(name: str, value: Any) -> Any:
     if isinstance(value, SecretStr):
         return masked(value.get_secret_value())
+    if isinstance(value, dict):
+        return sorted(value)
     return without_secrets(value) if value and _is_a_providers(name) else to_jsonable_python(value)
 
 

@@ -83,6 +83,11 @@ def _helpful_chart(
     cited = {figure.result_id for figure in figures}
     for result in reversed(results):
         bears_on_answer = result.id in cited or result.columns == results[-1].columns
-        if bears_on_answer and (chart := suggest_chart(result, typed_in=typed_in_columns(result, known))):
+        # Python draws its own.
+        if (
+            bears_on_answer
+            and result.language == "sql"
+            and (chart := suggest_chart(result, typed_in=typed_in_columns(result, known)))
+        ):
             return ((chart, result),)
     return ()

@@ -5,6 +5,7 @@ import tomllib
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
@@ -57,6 +58,28 @@ class ServerSettings(Section):
     max_upload: ByteSize = Field(default=ByteSize(5 * 1024**3), ge=1)
 
 
+class SandboxSettings(Section):
+    backend: Literal["auto", "bubblewrap", "landlock", "seatbelt", "docker", "podman", "none"] = "auto"
+    image: str = Field(default="jupyter/scipy-notebook", pattern=r"^\w\S*$")
+    ask: Literal["always", "changes", "never"] = "changes"
+    timeout: float = Field(default=30, gt=0)
+    max_timeout: float = Field(default=600, gt=0)
+    memory: ByteSize = Field(default=ByteSize(2 * 1024**3), ge=256 * 1024**2)
+    processes: int = Field(default=64, ge=4)
+    output: ByteSize = Field(default=ByteSize(1024**2), ge=1024, le=16 * 1024**2)
+    idle_minutes: float = Field(default=30, gt=0)
+    kernels: int = Field(default=8, ge=1)
+
+
+class WebSettings(Section):
+    enabled: bool = False
+    allowed_hosts: tuple[str, ...] = ()
+    secrets: dict[str, SecretStr] = {}
+    max_size: ByteSize = Field(default=ByteSize(500 * 1024**2), ge=1)
+    timeout: float = Field(default=120, gt=0)
+    searxng_url: str | None = None
+
+
 class Settings(BaseSettings):
     """Every setting is described in docs/settings.md; a test fails on one that is not."""
 
@@ -89,11 +112,14 @@ class Settings(BaseSettings):
     imports: ImportSettings = ImportSettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
     server: ServerSettings = ServerSettings()
+    sandbox: SandboxSettings = SandboxSettings()
+    web: WebSettings = WebSettings()
 
     # These keep the names that their providers gave them.
     anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="anthropic_api_key")
     openai_api_key: SecretStr | None = Field(default=None, validation_alias="openai_api_key")
     google_api_key: SecretStr | None = Field(default=None, validation_alias="google_api_key")
+    brave_api_key: SecretStr | None = Field(default=None, validation_alias="brave_api_key")
     anthropic_base_url: str | None = Field(default=None, validation_alias="anthropic_base_url")
     openai_base_url: str | None = Field(default=None, validation_alias="openai_base_url")
     google_gemini_base_url: str | None = Field(default=None, validation_alias="google_gemini_base_url")
@@ -114,7 +140,10 @@ class Settings(BaseSettings):
         return init_settings, env_settings, dotenv_settings, stored
 
     def secrets(self) -> list[str]:
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        keys = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        named = [value.get_secret_value() for value in self.web.secrets.values()]
+        # A server may repeat the URL that one was sent in.
+        return [*keys, *named, *(quote(each, safe="") for each in named)]
 
 
 def load_settings(**overrides: Any) -> Settings:

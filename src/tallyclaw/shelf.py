@@ -14,6 +14,7 @@ from tallyclaw.query.tables import Stored
 from tallyclaw.sources.finding import Source, parse_source, table_name
 from tallyclaw.sources.options import ReadOptions
 from tallyclaw.sources.reading import Names
+from tallyclaw.store.chats import Scope
 from tallyclaw.store.events import Emit
 from tallyclaw.store.files import explained_write, private_folder, sha256_of
 from tallyclaw.store.named_datasets import NamedDataset
@@ -56,7 +57,8 @@ class Shelf:
         """A chat that began in a terminal may have sources that are on no shelf."""
         if found := self.all().get(source_id):
             return found
-        for stored in (stored for scope in self._records.chats.scopes() for stored in scope):
+        scopes = [*self._records.chats.scopes(), *(each.scope for each in self._records.projects.all())]
+        for stored in (stored for scope in scopes for stored in scope):
             if id_of(source := Source.restored(stored)) == source_id:
                 return source
         raise NotFound(f'There is no dataset "{source_id}".')
@@ -103,7 +105,7 @@ class Shelf:
         about = known.description if description is None else description
         with self._records.transaction():
             self._records.named_datasets.save(replace(known, source=changed.stored(), description=about))
-            self._replace_in_chats(source, [changed])
+            self._replace_in_scopes(source, [changed])
         return changed
 
     def remove(self, source: Source) -> None:
@@ -118,7 +120,7 @@ class Shelf:
             _remove_upload(Path(source.location))
         with self._records.transaction():
             self._records.named_datasets.remove(source.dataset or "")
-            self._replace_in_chats(source, [])
+            self._replace_in_scopes(source, [])
         self._records.passwords.keep(source.location, None)
 
     def _add(self, source: Source, wanted: str, listener: Emit) -> Source:
@@ -135,11 +137,15 @@ class Shelf:
             names.claim(dataset.name)
         return names.claim(table_name(wanted))
 
-    def _replace_in_chats(self, old: Source, new: Sequence[Source]) -> None:
+    def _replace_in_scopes(self, old: Source, new: Sequence[Source]) -> None:
+        def replaced(scope: Scope) -> Scope:
+            sources = map(Source.restored, scope)
+            return [each.stored() for source in sources for each in (new if id_of(source) == id_of(old) else [source])]
+
         for chat in self._records.chats.seeing(old.location):
-            sources = map(Source.restored, chat.scope)
-            scope = [each for source in sources for each in (new if id_of(source) == id_of(old) else [source])]
-            self._records.chats.change(chat.id, scope=[source.stored() for source in scope])
+            self._records.chats.change(chat.id, scope=replaced(chat.scope))
+        for project in self._records.projects.all():
+            self._records.projects.save(replace(project, scope=replaced(project.scope)))
 
 
 def _safe(file_name: str) -> str:

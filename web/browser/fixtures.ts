@@ -33,13 +33,18 @@ export const test = base.extend<{ server: Server; signedIn: boolean }>({
   page: async ({ page, context, server, signedIn }, use) => {
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(error.error().message));
-    context.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+    // In a previewed page, the policy is meant to refuse things.
+    context.on("console", (message) => {
+      const isPreviewed = /srcdoc|\/frame/.test(message.location().url);
+      if (/Content.Security.Policy/i.test(message.text()) && !isPreviewed) faults.push(message.text());
+    });
     context.on("request", (request) => {
+      if (request.frame().parentFrame()) return;
       if (!/^(blob:|\/(api\/|assets\/|$))/.test(request.url().replace(server.url, "").split("#")[0] ?? ""))
         faults.push(request.url());
     });
-    // axe opens a blank page of its own, which has no storage.
-    const signIn = (token: string) => location.host && localStorage.setItem("tallyclaw.token", token);
+    // axe's blank page and a preview's frame have no storage.
+    const signIn = (token: string) => location.host && top === self && localStorage.setItem("tallyclaw.token", token);
     if (signedIn) await context.addInitScript(signIn, TOKEN);
     await page.goto(server.url);
     await use(page);

@@ -3,9 +3,11 @@
 from importlib.resources import files
 
 from tallyclaw.agent.context import RunContext
+from tallyclaw.agent.events import CallStarted
 from tallyclaw.agent.recovery import remind_to_act
-from tallyclaw.agent.stages import FinalMessage, SystemPrompt, ToolOutput
+from tallyclaw.agent.stages import FinalMessage, SystemPrompt, ToolChoice, ToolOutput
 from tallyclaw.agent.tools import Toolset
+from tallyclaw.errors import UsageError
 from tallyclaw.models.messages import Text
 
 tools = Toolset("core")
@@ -15,6 +17,31 @@ tools.after(FinalMessage)(remind_to_act)
 @tools.after(SystemPrompt)
 async def introduce(run: RunContext, prompt: SystemPrompt) -> None:
     prompt.parts.append(Text.plain(files("tallyclaw.agent").joinpath("prompt.md").read_text("utf-8").strip()))
+    if index := [f"- {toolset.name}: {toolset.about}" for toolset in run.toolsets if toolset.about]:
+        prompt.parts.append(Text.join(["More tools, which tools_load lists:", *index]))
+
+
+@tools.after(ToolChoice)
+async def list_what_was_wanted(run: RunContext, choice: ToolChoice) -> None:
+    calls = [started.call for started in run.log.records.events.of_chat(run.chat_id, CallStarted)]
+    used = {call.name for call in calls}
+    loaded = {
+        call.arguments.get("toolset")
+        for call in calls
+        if call.name == "tools_load" and isinstance(call.arguments, dict)
+    }
+    waiting = [each for each in run.toolsets if each.about and each.name not in loaded and used.isdisjoint(each.tools)]
+    unlisted = {name for toolset in waiting for name in toolset.tools} if waiting else {"tools_load"}
+    choice.tools = [tool for tool in choice.tools if tool.name not in unlisted]
+
+
+@tools.add(effect="read")
+async def tools_load(run: RunContext, toolset: str) -> ToolOutput:
+    """Add one of the further toolsets to your tools."""
+    further = {each.name: each for each in run.toolsets if each.about}
+    if toolset not in further:
+        raise UsageError(f'There is no toolset "{toolset}". They are {", ".join(further)}.')
+    return ToolOutput(Text.plain(f"You now have {', '.join(further[toolset].tools)}."))
 
 
 @tools.add(effect="question")

@@ -61,11 +61,13 @@ class ToolGate:
         before = await run.after(BeforeTool(tool.name, tool.validated(call.arguments)))
         if before.refusal:
             raise UsageError(f"Refused: {before.refusal}")
-        arguments, acts = before.arguments, tool.effect in ("workspace", "outside")
+        arguments = before.arguments
+        effect = await tool.effect(run, arguments) if callable(tool.effect) else tool.effect
+        acts = effect in ("workspace", "outside")
         attempt = 1 + sum(each.call.id == call.id for each in run.log.events(CallStarted)) if acts else 1
         if attempt > 1:
             self._await_approval("outcome_unknown", call, arguments, key=f"{call.id} {attempt}")
-        elif tool.effect != "read" and not (tool.effect == "workspace" and run.approves_workspace):
+        elif effect not in ("read", "own") and not (effect == "workspace" and run.approves_workspace):
             self._await_approval("approval" if acts else "question", call, arguments, key=call.id)
         run.emit(CallStarted(call=call, acts=acts, attempt=attempt))
         output = await tool.function(run, **arguments)

@@ -11,9 +11,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from tallyclaw.agent.stages import ToolOutput
 from tallyclaw.errors import UsageError
 from tallyclaw.models.messages import ToolSpec
+from tallyclaw.settings import Settings
 
-Effect = Literal["read", "workspace", "outside", "question"]
-"""`read` changes nothing of the user's. `workspace` waits for approval or `--yes`, `outside` for approval alone."""
+Effect = Literal["read", "own", "workspace", "outside", "question"]
+"""`read` changes nothing. `own` changes only what is the chat's own, so it runs unasked, but in its turn.
+
+`workspace` waits for approval or `--yes`, and `outside` for approval alone.
+"""
+Judge = Callable[[Any, dict[str, Any]], Awaitable[Effect]]
+"""Tells the effect of one call, from the run and the arguments."""
 
 ToolFunction = TypeVar("ToolFunction", bound=Callable[..., Awaitable[ToolOutput]])
 Hook = TypeVar("Hook", bound=Callable[[Any, Any], Awaitable[None]])
@@ -22,7 +28,7 @@ Hook = TypeVar("Hook", bound=Callable[[Any, Any], Awaitable[None]])
 @dataclass(frozen=True)
 class Tool:
     function: Callable[..., Awaitable[ToolOutput]]
-    effect: Effect
+    effect: Effect | Judge
 
     @property
     def name(self) -> str:
@@ -55,10 +61,13 @@ class Tool:
 @dataclass
 class Toolset:
     name: str
+    about: str = ""
+    """With this line to stand for them, its tools are listed only once they are wanted."""
+    is_available: Callable[[Settings], bool] = lambda _: True
     tools: dict[str, Tool] = field(default_factory=dict)
     hooks: list[tuple[type, Callable[[Any, Any], Awaitable[None]]]] = field(default_factory=list)
 
-    def add(self, *, effect: Effect) -> Callable[[ToolFunction], ToolFunction]:
+    def add(self, *, effect: Effect | Judge) -> Callable[[ToolFunction], ToolFunction]:
         """The function takes the run, then what the model gives. Its docstring is what the model reads."""
 
         def register(function: ToolFunction) -> ToolFunction:

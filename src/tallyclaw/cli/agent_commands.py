@@ -8,6 +8,7 @@ import typer
 from tallyclaw.cli.options import (
     AsJson,
     ChartOut,
+    InProject,
     Model,
     OptionalSources,
     Out,
@@ -28,6 +29,7 @@ def ask(
     question: Annotated[str, typer.Argument(metavar="QUESTION", show_default=False)],
     sources: OptionalSources = None,
     session: Session = None,
+    project: InProject = None,
     model: Model = None,
     privacy: Privacy = None,
     out: Out = None,
@@ -44,8 +46,9 @@ def ask(
 
     with open_app(model=model, privacy=privacy) as app:
         scope = settled_sources(app, sources, reading)
-        exports = Exports(out, chart, app.scope_of(session, scope))
-        outcome = Conversation(app, session, approves_workspace=yes).ask(question, scope)
+        conversation = Conversation(app, session, project=project, approves_workspace=yes)
+        exports = Exports(out, chart, app.scope_of(session, scope, conversation.project))
+        outcome = conversation.ask(question, scope)
         finish(exports.of_outcome(outcome), as_json=as_json)
 
 
@@ -54,6 +57,7 @@ def ask(
 def chat(
     sources: OptionalSources = None,
     session: Session = None,
+    project: InProject = None,
     resume: Annotated[bool, typer.Option("--continue", "-c", help="Go on with the latest chat.")] = False,
     model: Model = None,
     privacy: Privacy = None,
@@ -68,7 +72,8 @@ def chat(
 
     with open_app(model=model, privacy=privacy) as app:
         latest = next((each.id for each in app.records.chats.recent(1)), None) if resume else None
-        Chat(Conversation(app, session or latest, approves_workspace=yes), settled_sources(app, sources, reading)).run()
+        conversation = Conversation(app, session or latest, project=project, approves_workspace=yes)
+        Chat(conversation, settled_sources(app, sources, reading)).run()
 
 
 @commands.command()

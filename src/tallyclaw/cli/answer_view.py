@@ -77,12 +77,12 @@ def summary_of(outcome: Outcome) -> str:
 
 def _show_sql(result: Result) -> None:
     console, code = screen.out(), result.code.strip()
-    if "\n" not in code and len(code) > 78:
+    if result.language == "sql" and "\n" not in code and len(code) > 78:
         # Only whitespace changes, so that what is shown is what ran.
         code = _broken_into_clauses(code, result.dialect)
     if console.is_terminal:
         console.print(
-            Syntax(screen.spelled(code), "sql", theme="ansi_dark", word_wrap=True, background_color="default")
+            Syntax(screen.spelled(code), result.language, theme="ansi_dark", word_wrap=True, background_color="default")
         )
     else:
         console.print(screen.plain(code), soft_wrap=True)

@@ -20,15 +20,23 @@ from tallyclaw.store.runs import RunStatus
 
 
 class Conversation:
-    def __init__(self, app: App, chat_id: str | None = None, *, approves_workspace: bool = False) -> None:
+    def __init__(
+        self, app: App, chat_id: str | None = None, *, project: str | None = None, approves_workspace: bool = False
+    ) -> None:
         self.app = app
+        self.project = app.records.projects.get(project) if project else None
         self.chat_id = chat_id or new_id("chat")
         self._approves_workspace = approves_workspace
         self._steps = Steps()
 
     def ask(self, question: str, sources: Sequence[Source] = ()) -> Outcome:
         work = self.app.ask(
-            question, sources, chat_id=self.chat_id, approves_workspace=self._approves_workspace, listener=self._steps
+            question,
+            sources,
+            chat_id=self.chat_id,
+            project=self.project,
+            approves_workspace=self._approves_workspace,
+            listener=self._steps,
         )
         return self._with_the_user(work)
 

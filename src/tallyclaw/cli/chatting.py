@@ -27,7 +27,7 @@ class Chat:
     def __init__(self, conversation: Conversation, sources: Sequence[Source]) -> None:
         self._conversation = conversation
         self._app = conversation.app
-        self._sources = self._app.scope_of(conversation.chat_id, sources)
+        self._sources = self._app.scope_of(conversation.chat_id, sources, conversation.project)
         self._names: list[str] = []
         self._commands: dict[str, Callable[[str], None]] = {
             "/add": self._add,
@@ -154,6 +154,7 @@ class Chat:
         """ID: go on with an earlier chat."""
         if self._app.records.chats.find(chat_id) is None:
             raise UsageError(f'There is no chat "{chat_id}". /chats lists them.')
+        self._conversation.project = None
         self._conversation.chat_id, self._sources = chat_id, self._app.scope_of(chat_id)
         self._tables("")
         self._recall()

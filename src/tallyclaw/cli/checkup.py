@@ -48,6 +48,7 @@ def _checks(model: str | None) -> Iterator[Check]:
         yield _tried("Home", lambda: _home(app))
         yield _tried("Queries", lambda: f"DuckDB {app.catalog([]).engine.rows('SELECT version()')[0][0]}, locked down")
         yield _tried("Charts", lambda: "vl-convert draws" + ", in Chinese and Korean too" * (not without_glyph("北서")))
+        yield Check("Sandbox", True, _sandbox(app))
         yield _tried("Model", lambda: asyncio.run(diagnose(app.settings, app.records.files)))
         yield Check("Privacy", True, f"A remote model may see: {app.settings.privacy}")
 
@@ -57,6 +58,12 @@ def _home(app: App) -> str:
     if free < LEAST_FREE:
         raise StoreError(f"The disk that holds {app.settings.home} has only {free / 1e6:.0f} MB free.")
     return f"{app.settings.home}, format {app.store.version}, {free / 1e9:.1f} GB free"
+
+
+def _sandbox(app: App) -> str:
+    if (level := app.sandbox.level(app.settings.sandbox)).confines:
+        return f"{level.backend}: {level.detail}"
+    return f"none, so each run of code needs your approval ({level.detail})"
 
 
 def _tried(name: str, check: Callable[[], str]) -> Check:

@@ -14,11 +14,12 @@ Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help=_SOURCE, sh
 OptionalSources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this chat, or start it under this id.")]
+InProject = Annotated[str | None, typer.Option(metavar="NAME", help="Start the chat in this project.")]
 Model = Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="The model to use.")]
 Privacy = Annotated[
     Literal["results", "aggregates", "schema"] | None, typer.Option(help="What a remote model may see.")
 ]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve changes to the workspace without asking.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve confined commands and changes to the workspace.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the whole result (.csv, .tsv, .parquet, .xlsx).")]
 ChartOut = Annotated[Path | None, typer.Option(metavar="FILE", help="Save a chart of it (.png, .svg, .html, .json).")]
 

@@ -13,22 +13,25 @@ Options:
   --help                Show this message and exit.
 
 Commands:
-  serve      Start the console and the API, as `tallyclaw` alone does.
-  token      Print the token that signs a browser or a program in.
-  backup     Save chats, results, uploads and settings as one zip file.
-  restore    Put a backup in the place of what is stored, which is backed...
-  ask        Answer a question about some files.
-  chat       Ask one question after another.
-  demo       Watch the model answer questions about small sample tables.
-  eval       Score the model on questions with known answers.
-  sql        Run a query over some files or a database.
-  read       Show how a file is read: its tables, columns and first rows.
-  profile    Show what each column holds, and what looks wrong.
-  diff       Show the rows that were added, are gone or have changed.
-  search     Find passages in documents, with their pages.
-  catalog    List the named datasets, or change them.
-  sent       Show exactly what a run sent off this machine.
-  approvals  List what waits for you, or settle it.
-  doctor     Check that everything works, the model included.
-  unload     Free the memory that the embedded model holds between commands.
+  serve        Start the console and the API, as `tallyclaw` alone does.
+  token        Print the token that signs a browser or a program in.
+  backup       Save chats, results, uploads and settings as one zip file.
+  restore      Put a backup in the place of what is stored, which is...
+  ask          Answer a question about some files.
+  chat         Ask one question after another.
+  demo         Watch the model answer questions about small sample tables.
+  eval         Score the model on questions with known answers.
+  sql          Run a query over some files or a database.
+  read         Show how a file is read: its tables, columns and first rows.
+  profile      Show what each column holds, and what looks wrong.
+  diff         Show the rows that were added, are gone or have changed.
+  search       Find passages in documents, with their pages.
+  catalog      List the named datasets, or change them.
+  notebook     Export a chat as a Jupyter notebook, with its data.
+  experiments  Compare the experiments that Python logged.
+  project      List the projects, or change them.
+  sent         Show exactly what a run sent off this machine.
+  approvals    List what waits for you, or settle it.
+  doctor       Check that everything works, the model included.
+  unload       Free the memory that the embedded model holds between...
 """

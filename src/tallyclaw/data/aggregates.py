@@ -17,7 +17,7 @@ _MULTIPLIES_ROWS = (exp.Values, exp.Unnest, exp.Explode, exp.Lateral, exp.SetOpe
 
 def shareable_rows(result: Result, router: Router, limit: int) -> list[Row] | None:
     """Runs the query again with a count of the rows behind each cell. None if nothing of it may be shown."""
-    query = parse_query(result.duckdb_code)
+    query = parse_query(result.duckdb_code) if result.language == "sql" else None
     if not isinstance(query, exp.Select) or not _is_plain_summary(query, result):
         return None
     width = len(query.expressions)

@@ -20,7 +20,6 @@ from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import save_result
 from tallyclaw.models.messages import Text
-from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.finding import find_value
 from tallyclaw.query.findings import examine
 from tallyclaw.query.tables import Column, Table, suggest
@@ -42,13 +41,13 @@ _HIDDEN = "The privacy setting hides cell values. Use data_describe, and filter 
 async def explain_data(run: RunContext, prompt: SystemPrompt) -> None:
     rules, blind = (files("tallyclaw.data").joinpath(name).read_text("utf-8").strip() for name in _PROMPTS)
     asked = " ".join(event.question for event in run.log.records.events.of_chat(run.chat_id, Asked)[-3:])
-    tables = await in_thread(overview, run.service(Catalog), await run.room(), asked)
+    tables = await in_thread(overview, run.service(Evidence).catalog, await run.room(), asked)
     prompt.parts += [Text.plain(rules), Text.cells("", blind), tables]
 
 
 @tools.after(ToolChoice)
 async def list_what_is_useful(run: RunContext, choice: ToolChoice) -> None:
-    catalog = run.service(Catalog)
+    catalog = run.service(Evidence).catalog
     idle = {
         "document_search": not has_text(catalog),
         "data_diff": len({each.name for each in catalog.by_name.values()}) < 2,
@@ -60,7 +59,7 @@ async def list_what_is_useful(run: RunContext, choice: ToolChoice) -> None:
 async def data_query(run: RunContext, sql: str) -> ToolOutput:
     """Run one read-only SQL query over the tables and earlier results (result_1, ...)."""
     result = await in_thread(run.service(Evidence).query, sql)
-    return await _announced(run, result)
+    return await announced(run, result)
 
 
 @tools.add(effect="read")
@@ -68,13 +67,13 @@ async def data_diff(run: RunContext, old: str, new: str, key: list[str] | None =
     """The rows added, gone and changed between two versions of a table."""
     evidence = run.service(Evidence)
     found = await in_thread(compare, evidence, evidence.catalog.table(old), evidence.catalog.table(new), key or ())
-    return await _announced(run, found.result, str(found))
+    return await announced(run, found.result, str(found))
 
 
 @tools.add(effect="read")
 async def document_search(run: RunContext, words: str) -> ToolOutput:
     """Find passages in the documents' text, with their pages."""
-    passages = await in_thread(search, run.service(Catalog), words, MOST_PASSAGES)
+    passages = await in_thread(search, run.service(Evidence).catalog, words, MOST_PASSAGES)
     text = "\n\n".join(f"{passage.place}: {passage.text}" for passage in passages) or "No passage has those words."
     return ToolOutput(Text.cells(text, "The privacy setting hides the documents' text."), _LOOK_AGAIN)
 
@@ -84,7 +83,7 @@ async def data_list(run: RunContext, matching: str = "") -> ToolOutput:
     """List the tables, or those with `matching` in their name or a column's."""
     lines = [
         f"{written(table.name)}: {table.size}, {len(table.columns)} columns"
-        for table in run.service(Catalog).tables
+        for table in run.service(Evidence).catalog.tables
         if any(matching.lower() in name.lower() for name in (table.name, *(column.name for column in table.columns)))
     ]
     return ToolOutput(Text.plain("\n".join(lines) or "No table."), _LOOK_AGAIN)
@@ -93,7 +92,7 @@ async def data_list(run: RunContext, matching: str = "") -> ToolOutput:
 @tools.add(effect="read")
 async def data_describe(run: RunContext, table: str, matching: str = "") -> ToolOutput:
     """A table's columns and types, or those with `matching` in their name."""
-    catalog = run.service(Catalog)
+    catalog = run.service(Evidence).catalog
     found = catalog.table(table)
     text = await in_thread(described_table, catalog, found, _columns(found, matching), await run.room())
     return ToolOutput(text, _LOOK_AGAIN)
@@ -102,7 +101,7 @@ async def data_describe(run: RunContext, table: str, matching: str = "") -> Tool
 @tools.add(effect="read")
 async def data_preview(run: RunContext, table: str) -> ToolOutput:
     """A table's first rows."""
-    catalog = run.service(Catalog)
+    catalog = run.service(Evidence).catalog
     found = catalog.table(table)
     rows = await in_thread(catalog.router.all_rows, f"FROM {quote_name(found.name)} LIMIT {PREVIEW_ROWS}")
     text = grid(
@@ -117,7 +116,7 @@ async def data_preview(run: RunContext, table: str) -> ToolOutput:
 @tools.add(effect="read")
 async def data_profile(run: RunContext, table: str, matching: str = "") -> ToolOutput:
     """A table's blanks, ranges, common values, outliers, duplicates, keys and gaps."""
-    catalog = run.service(Catalog)
+    catalog = run.service(Evidence).catalog
     found = catalog.table(table)
     columns = _columns(found, matching)
     findings = await in_thread(examine, catalog.engine, found, columns[:MOST_PROFILED])
@@ -132,7 +131,7 @@ async def data_profile(run: RunContext, table: str, matching: str = "") -> ToolO
 @tools.add(effect="read")
 async def data_find(run: RunContext, value: str, table: str | None = None) -> ToolOutput:
     """Find which columns hold a value, and how it is spelled there."""
-    catalog = run.service(Catalog)
+    catalog = run.service(Evidence).catalog
     matches = await in_thread(find_value, catalog.engine, [catalog.table(table)] if table else catalog.tables, value)
     rows = [(match.table, match.column, match.value, match.rows) for match in matches[:MOST_MATCHES]]
     text = grid(("table", "column", "value", "rows"), rows, len(matches), await run.room()) if rows else "Not found."
@@ -150,8 +149,10 @@ async def result_save(
     return ToolOutput(Text.plain(f"Saved {path.name}. The user is shown where."), shown=(handed_over(path),))
 
 
-async def _announced(run: RunContext, result: Result, heading: str = "") -> ToolOutput:
-    text = await in_thread(preview, result, run.service(Catalog).router, run.settings.privacy, await run.room())
+async def announced(run: RunContext, result: Result, heading: str = "") -> ToolOutput:
+    text = await in_thread(
+        preview, result, run.service(Evidence).catalog.router, run.settings.privacy, await run.room()
+    )
     made = ResultMade(result_id=result.id, name=result.name, row_count=result.row_count)
     return ToolOutput(Text.join([heading, text]), brief(result), shown=(made,))
 

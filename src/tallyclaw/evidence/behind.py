@@ -18,6 +18,8 @@ _MANY_GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Pivot, exp.TableS
 
 def rows_behind(result: Result, row: Row, column: int) -> exp.Select | None:
     """The query for them. None unless the cell sums up one group of one SELECT, whose keys the result shows."""
+    if result.language != "sql":
+        return None
     try:
         tree = sqlglot.parse_one(result.duckdb_code, dialect="duckdb")
         probe = Resolved(tree, {read.name: read.columns for read in result.reads})

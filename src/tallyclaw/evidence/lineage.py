@@ -1,5 +1,6 @@
 """Where each column of a result comes from, read from its SQL."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, build_scope
 from sqlglot.optimizer.simplify import simplify
 
+from tallyclaw.evidence.literals import numbers_in_python
 from tallyclaw.evidence.results import Result
 
 Aggregate = Literal["count", "sum", "avg", "median", "min", "max"]
@@ -62,6 +64,8 @@ class Lineage:
     code: str = ""
     """Its own, and that of the results that it read."""
     tables: frozenset[str] = frozenset()
+    is_computed: bool = False
+    """Python had a hand in it, so its lineage cannot be proved."""
 
 
 class _Unresolved(Exception):
@@ -79,7 +83,7 @@ def lineage_of(result: Result, earlier: Sequence[Result]) -> Lineage:
     tables = frozenset(read.name for read in result.reads if read.kind == "source").union(*(p.tables for p in parents))
     code = "\n".join([result.code, *(parent.code for parent in parents)])
     if result.language != "sql":
-        return Lineage((Origin(bool(tables)),) * len(result.columns), bool(tables), code=code, tables=tables)
+        return _of_python(result, parents, tables)
     query = sqlglot.parse_one(result.duckdb_code, dialect="duckdb")
     try:
         origins, has_rows = _Tracer(result, inputs).trace(query.copy())
@@ -94,7 +98,23 @@ def lineage_of(result: Result, earlier: Sequence[Result]) -> Lineage:
         frozenset(_thresholds(query)).union(*(parent.thresholds for parent in parents)),
         code,
         tables,
+        any(parent.is_computed for parent in parents),
     )
+
+
+def _of_python(result: Result, parents: Sequence[Lineage], tables: frozenset[str]) -> Lineage:
+    """All that can be told is that it read a source, and which numbers its statements hold."""
+    reaches_source = any(read.kind == "source" for read in result.reads) or any(
+        origin.reaches_source for parent in parents for origin in parent.origins
+    )
+    typed, thresholds = numbers_in_python(result.steps)
+    typed = typed.union(*(origin.constants for parent in parents for origin in parent.origins))
+    # The check looks for labels between the quotes that SQL uses.
+    code = "\n".join([*result.steps, *(parent.code for parent in parents)]).replace('"', "'")
+    origins = (Origin(reaches_source, typed),) * len(result.columns)
+    # The number of rows in a printed line, or in the head of a table, counts nothing.
+    counts_rows = reaches_source and result.row_count > 1 and not re.search(r"\b(head|tail|sample|preview)\(", code)
+    return Lineage(origins, counts_rows, None, thresholds, code, tables, is_computed=True)
 
 
 def typed_in_columns(result: Result, earlier: Sequence[Result]) -> frozenset[str]:

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from tallyclaw.errors import QueryError, UsageError
 from tallyclaw.evidence.figures.check import check_figures
 from tallyclaw.evidence.figures.figure import Figure
-from tallyclaw.evidence.results import Read, Result
+from tallyclaw.evidence.results import Computation, Read, Result
 from tallyclaw.query.arrow import Row, rows_of
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.defined import with_definitions
@@ -21,6 +23,9 @@ from tallyclaw.query.tables import Column, suggest
 from tallyclaw.query.traps.finding import traps_in
 from tallyclaw.store.home import Records
 from tallyclaw.store.results import ResultRow
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 class Evidence:
@@ -42,6 +47,13 @@ class Evidence:
 
     def query(self, sql: str, *, here: bool = False) -> Result:
         """`here` runs it in DuckDB, even if all of its tables are on one server."""
+        with self._records.files.draft() as draft:
+            record = self.write(sql, draft, here=here)
+            file = self._records.files.keep(draft)
+        return _result(self._records, self._records.results.add(self._chat_id, file, record))
+
+    def write(self, sql: str, target: Path, *, here: bool = False, finds_traps: bool = True) -> dict[str, Any]:
+        """Runs a query into a file, and returns what a result would record of it."""
         router, earlier = self.catalog.router, self._earlier()
         parse = router.statement_here if here else router.statement
         statement = parse(sql, earlier)
@@ -57,15 +69,13 @@ class Evidence:
             each.names_are_values for each in results.values()
         )
         prepared = router.prepared(statement, {name: (each.path, each.columns) for name, each in results.items()})
-        with self._records.files.draft() as draft:
-            try:
-                written = router.write(prepared, draft)
-            except QueryError as error:
-                raise _with_advice(error, reads, names_are_values=names_are_values) from error
-            file = self._records.files.keep(draft)
-        traps = traps_in(prepared, router)
+        try:
+            written = router.write(prepared, target)
+        except QueryError as error:
+            raise _with_advice(error, reads, names_are_values=names_are_values) from error
+        traps = traps_in(prepared, router) if finds_traps else []
         cuts = [f"Only the first {written.row_count:,} rows were kept (query.max_rows)."] * written.truncated
-        record = {
+        return {
             **asdict(written),
             "code": statement.code,
             "language": "sql",
@@ -77,6 +87,15 @@ class Evidence:
             "definitions": definitions,
             "names_are_values": names_are_values,
         }
+
+    def add_computed(self, rows: "Path | pyarrow.Table", how: Computation, *, truncated: bool = False) -> Result:
+        """`rows` passes through the engine, so that what is kept is a file of our own writing."""
+        with self._records.files.draft() as draft:
+            written = self.catalog.engine.write("FROM computed", draft, beside={"computed": rows})
+            file = self._records.files.keep(draft)
+        record = asdict(written) | asdict(how) | {"language": "python", "truncated": truncated or written.truncated}
+        # Code can name a column anything.
+        record["names_are_values"] = True
         return _result(self._records, self._records.results.add(self._chat_id, file, record))
 
     def peek(self, query: exp.Select) -> tuple[tuple[Column, ...], list[Row]]:
@@ -127,6 +146,10 @@ def result_of(records: Records, result_id: str) -> Result:
     return _result(records, records.results.get(result_id))
 
 
+def reads_in(record: dict[str, Any]) -> tuple[Read, ...]:
+    return tuple(Read(**read | {"columns": _columns(read["columns"])}) for read in record["reads"])
+
+
 def _result(records: Records, row: ResultRow) -> Result:
     record = row.record
     return Result(
@@ -135,7 +158,7 @@ def _result(records: Records, row: ResultRow) -> Result:
         name=f"result_{row.number}",
         code=record["code"],
         language=record["language"],
-        reads=tuple(Read(**read | {"columns": _columns(read["columns"])}) for read in record["reads"]),
+        reads=reads_in(record),
         columns=_columns(record["columns"]),
         row_count=record["row_count"],
         path=records.files.path(row.file),
@@ -146,6 +169,8 @@ def _result(records: Records, row: ResultRow) -> Result:
         portable_code=record.get("portable_code", ""),
         cautions=tuple(record.get("cautions", ())),
         definitions=tuple(record.get("definitions", ())),
+        steps=tuple(record.get("steps", ())),
+        cell_id=record.get("cell_id"),
     )
 
 

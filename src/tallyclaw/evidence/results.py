@@ -22,6 +22,17 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Computation:
+    """How Python came by a table. Each field is one of `Result`'s."""
+
+    code: str
+    reads: tuple[Read, ...]
+    steps: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    cell_id: str | None = None
+
+
+@dataclass(frozen=True)
 class Result:
     id: str
     name: str
@@ -46,6 +57,10 @@ class Result:
     definitions: tuple[str, ...] = ()
     """Those of the team that it uses."""
     chat_id: str | None = None
+    steps: tuple[str, ...] = ()
+    """Of Python: the statements that it rests on, in its own cell or an earlier one."""
+    cell_id: str | None = None
+    """Of Python: the cell, whose record has its kernel, its seed and its environment."""
 
     @property
     def duckdb_code(self) -> str:

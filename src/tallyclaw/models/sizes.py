@@ -21,6 +21,14 @@ def clipped(text: Text, tokens: int) -> Text:
     return Text.of({level: _clipped(text.at(level), tokens) for level in Privacy})
 
 
+def ends_of(text: str, tokens: int) -> str:
+    """For output, whose last lines matter as much as its first."""
+    if (size := tokens_in(text)) <= tokens:
+        return text
+    kept = max(len(text) * tokens // size // 2 - 40, 1)
+    return f"{text[:kept]}\n[PARTIAL: {len(text) - 2 * kept:,} characters are left out here]\n{text[-kept:]}"
+
+
 def size_of(request: Request) -> int:
     tools = sum(len(tool.description) + len(json.dumps(tool.parameters)) + 80 for tool in request.tools) // 3
     return tools + tokens_in(request.instructions.full) + sum(map(size_of_message, request.messages))

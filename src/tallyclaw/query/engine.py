@@ -1,5 +1,6 @@
 """An in-memory DuckDB that sees one scope's imported files, read-only, and nothing else of the machine."""
 
+import re
 import shutil
 import threading
 import time
@@ -7,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from weakref import finalize
@@ -76,16 +78,22 @@ class Engine:
             return list(rows_of(cursor.sql(sql, params=parameters or None).to_arrow_table()))
 
     def write(self, sql: str, target: Path, *, beside: Beside) -> Written:
-        """Streams a query's rows into a Parquet file. `beside` names further tables that it may read."""
+        """Streams a query's rows into a Parquet file. `beside` names further tables that it may read.
+
+        A target named `.arrow` is for pandas instead: it can be mapped into memory, and has floats for decimals.
+        """
+        import pyarrow.ipc
         import pyarrow.parquet
 
+        for_pandas = target.suffix == ".arrow"
+        open_file = pyarrow.ipc.new_file if for_pandas else partial(pyarrow.parquet.ParquetWriter, compression="zstd")
         with self._cursor(beside) as cursor:
             deadline = time.monotonic() + self.limits.timeout
-            relation = _storable(cursor.sql(sql))
+            relation = _storable(cursor.sql(sql), with_floats=for_pandas)
             columns = tuple(map(Column, relation.columns, map(str, relation.types)))
             batches = relation.to_arrow_reader(BATCH_ROWS)
             seen = 0
-            with pyarrow.parquet.ParquetWriter(target, batches.schema, compression="zstd") as writer:
+            with open_file(str(target), batches.schema) as writer:
                 while seen <= self.limits.max_rows and (batch := next(batches, None)) is not None:
                     writer.write_batch(batch.slice(0, self.limits.max_rows - seen))
                     seen += batch.num_rows
@@ -166,18 +174,19 @@ class EnginePool:
             self._engines.clear()
 
 
-def _storable(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+def _storable(relation: duckdb.DuckDBPyRelation, *, with_floats: bool) -> duckdb.DuckDBPyRelation:
     """With names that differ, and with text for the types that Parquet would lose."""
-    names = distinct_names(relation.columns)
-    as_text = [any(kind in str(each) for kind in _PARQUET_LACKS) for each in relation.types]
-    if names == relation.columns and not any(as_text):
+
+    def cast(kind: str) -> str:
+        if any(lacking in kind for lacking in _PARQUET_LACKS):
+            return "::VARCHAR"
+        return "::DOUBLE" * bool(with_floats and re.fullmatch(r"DECIMAL\([\d, ]+\)|HUGEINT", kind))
+
+    names, casts = distinct_names(relation.columns), [cast(str(each)) for each in relation.types]
+    if names == relation.columns and not any(casts):
         return relation
-    return relation.project(
-        ", ".join(
-            f"#{position}{'::VARCHAR' if cast else ''} AS {quote_name(name)}"
-            for position, (name, cast) in enumerate(zip(names, as_text, strict=True), 1)
-        )
-    )
+    columns = enumerate(zip(names, casts, strict=True), 1)
+    return relation.project(", ".join(f"#{position}{cast} AS {quote_name(name)}" for position, (name, cast) in columns))
 
 
 def _dispose(connection: duckdb.DuckDBPyConnection, spill: Path) -> None:

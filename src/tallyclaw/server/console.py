@@ -9,6 +9,22 @@ from starlette.types import Scope
 
 STATIC = Path(__file__).parent / "static"
 UNBUILT = "The console is not built. In a checkout, `npm ci && npm run build` in web/ builds it."
+_FRAME = """<!doctype html><title>Preview</title>
+<iframe sandbox title="Page" style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0"></iframe>
+<script nonce="{nonce}">
+onmessage = ({ source, data }) => {
+  const page = new DOMParser().parseFromString(data, "text/html");
+  for (const each of page.querySelectorAll("script, link, meta, base, iframe, object, embed, template")) each.remove();
+  for (const each of page.querySelectorAll("a, area")) each.removeAttribute("href");
+  if (source === parent) document.querySelector("iframe").srcdoc = "<!doctype html>" + page.documentElement.outerHTML;
+};
+</script>
+"""
+"""Shows a page that the console hands it, with that page's own styles, but with no script and no network."""
+_FRAME_POLICY = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; img-src data:; "
+    "font-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
 
 
 class _Assets(StaticFiles):
@@ -29,6 +45,13 @@ def add_console(api: FastAPI) -> None:
             return Response(UNBUILT, 404, media_type="text/plain")
         return HTMLResponse((STATIC / "index.html").read_text("utf-8").replace("{nonce}", request.scope["nonce"]))
 
+    async def frame(request: Request) -> Response:
+        policy = _FRAME_POLICY.format(nonce=request.scope["nonce"])
+        return HTMLResponse(
+            _FRAME.replace("{nonce}", request.scope["nonce"]), headers={"content-security-policy": policy}
+        )
+
     api.add_route("/", page, ["GET"], include_in_schema=False)
+    api.add_route("/frame", frame, ["GET"], include_in_schema=False)
     if is_built():
         api.mount("/assets", _Assets(directory=STATIC / "assets"))

@@ -20,11 +20,11 @@ from tallyclaw.settings import Settings
 LARGEST_BODY = 16 * 1024**2
 UPLOADS = "/api/uploads"
 SIGN_IN = "/api/sign-in"
-_PUBLIC = ("/", "/api/health")
+_PUBLIC = ("/", "/frame", "/api/health")
 _PUBLIC_FOLDER = "/assets/"
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' blob:; font-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' blob: data:; "
+    "font-src 'self'; connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
     "x-content-type-options": "nosniff",

@@ -5,13 +5,20 @@ from collections.abc import Sequence
 from tallyclaw.errors import UsageError
 from tallyclaw.server.services import Services
 from tallyclaw.sources.finding import Source
+from tallyclaw.store.projects import Project
 from tallyclaw.store.runs import Run, RunStatus
 
 LONGEST_CHAT_ID = 200
 
 
 def put_question(
-    services: Services, chat_id: str, text: str, *, scope: Sequence[Source] | None = None, run_id: str | None = None
+    services: Services,
+    chat_id: str,
+    text: str,
+    *,
+    scope: Sequence[Source] | None = None,
+    run_id: str | None = None,
+    project: Project | None = None,
 ) -> Run:
     """It answers the question that the chat waits on, if there is one, and else joins the chat's line."""
     app, records = services.app, services.records
@@ -23,8 +30,8 @@ def put_question(
             answer = app.checked_question(text)
             return services.supervisor.settle(asked.id, approve=True, feedback=answer, segment_id=run_id)
         if scope is None:
-            chat = records.chats.find(chat_id)
-            scope = [*map(Source.restored, chat.scope)] if chat else services.shelf.for_new_chats()
-        run = app.enqueue(text, chat_id, scope, run_id)
+            owner = records.chats.find(chat_id) or project
+            scope = [*map(Source.restored, owner.scope)] if owner else services.shelf.for_new_chats()
+        run = app.enqueue(text, chat_id, scope, run_id, project)
     services.supervisor.wake()
     return run

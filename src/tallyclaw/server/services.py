@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
@@ -14,7 +15,7 @@ from tallyclaw.live_settings import LiveSettings
 from tallyclaw.server.access import Access
 from tallyclaw.shelf import Shelf
 from tallyclaw.sources.finding import Source
-from tallyclaw.store.events import Progress
+from tallyclaw.store.events import Emit, Event, Progress
 from tallyclaw.supervisor import Supervisor
 from tallyclaw.threads import in_thread
 
@@ -30,8 +31,21 @@ class Services:
         self.supervisor = Supervisor(app, self.settings)
         self.shelf = Shelf(app, served)
         self.imports: dict[int, Progress] = {}
-        """Of the requests that are reading a file now."""
+        """Of the requests that are reading a file, or starting Python, now."""
         self.started_at = time.time()
+
+    @contextmanager
+    def reporting(self, request: Request) -> Iterator[Emit]:
+        """What it is told of the request's progress shows in `/api/imports`."""
+
+        def tell(event: Event) -> None:
+            if isinstance(event, Progress):
+                self.imports[id(request)] = event
+
+        try:
+            yield tell
+        finally:
+            self.imports.pop(id(request), None)
 
 
 async def _services(request: Request) -> Services:

@@ -9,11 +9,13 @@ from tallyclaw.data.events import ResultMade
 from tallyclaw.evidence.figures.figure import Figure, Status
 from tallyclaw.evidence.marks import marked, without_ticks
 from tallyclaw.models.events import ModelChosen, ReasoningDrafted
+from tallyclaw.notebooks.cells import CellRan
 from tallyclaw.outcome import outcome_of
 from tallyclaw.server.services import View
 from tallyclaw.server.views import ApprovalView, ResultView, RunSummary
 from tallyclaw.store.events import Entry, Notice, Progress
 from tallyclaw.store.home import Records
+from tallyclaw.workspace.events import Todo, TodosChanged
 
 _STEPS = (ReasoningDrafted, Replied, ResultMade, CallFinished, SentBack, Compacted, TakenUp, Notice)
 
@@ -74,6 +76,9 @@ class Turn(RunSummary):
     """The one that the answer rests on comes last."""
     charts: list[str]
     """Their titles."""
+    cells: list[str]
+    """The ids of the Python cells that it ran."""
+    todos: list[Todo]
     files: list[str]
     warnings: list[str]
     approval: ApprovalView | None
@@ -108,6 +113,8 @@ def turn_of(records: Records, run_id: str) -> Turn:
             "figures": [_figure(figure, figures) for figure in figures],
             "results": [*map(ResultView.of, outcome.results)],
             "charts": [chart.title for chart, _ in outcome.charts] if outcome.text else [],
+            "cells": [ran.cell_id for ran in records.events.of_run(run_id, CellRan)],
+            "todos": [each for latest in records.events.of_run(run_id, TodosChanged)[-1:] for each in latest.todos],
             "files": [path.name for path in outcome.files],
             "warnings": outcome.warnings,
             "approval": outcome.waiting_on,

@@ -58,6 +58,9 @@ class ResultView(View):
     id: str
     name: str
     sql: str
+    """Its code, in either language."""
+    language: Literal["sql", "python"]
+    steps: list[str]
     columns: list[ColumnView]
     row_count: int
     truncated: bool

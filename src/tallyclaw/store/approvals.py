@@ -68,6 +68,10 @@ class Approvals:
         said = self._where("feedback != '' AND run IN (SELECT id FROM runs WHERE chat = ?)", chat_id)
         return [approval.feedback for approval in said]
 
+    def given_in(self, chat_id: str, *tools: str) -> list[Approval]:
+        given = self._where("status = 'approved' AND run IN (SELECT id FROM runs WHERE chat = ?)", chat_id)
+        return [approval for approval in given if approval.tool in tools]
+
     def decide(self, approval_id: str, *, approve: bool, feedback: str = "") -> Approval:
         """Compare and set: of two people who answer at once, one is told that it is settled."""
         row = self._database.row(

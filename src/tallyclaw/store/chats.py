@@ -21,6 +21,9 @@ class Chat:
     updated_at: float
     is_held: bool = False
     """Its queued questions wait until it is released."""
+    project_id: str | None = None
+    packages: tuple[str, ...] = ()
+    """What was installed for a chat that is in no project."""
 
 
 class Chats:
@@ -48,6 +51,10 @@ class Chats:
         """
         return [_chat(row) for row in self._database.rows(sql, self._principal, words.strip().casefold(), limit)]
 
+    def of_project(self, project_id: str) -> list[Chat]:
+        sql = "SELECT * FROM chats WHERE principal = ? AND project = ? ORDER BY updated_at DESC"
+        return [_chat(row) for row in self._database.rows(sql, self._principal, project_id)]
+
     def scopes(self) -> list[Scope]:
         sql = "SELECT DISTINCT scope FROM chats WHERE principal = ?"
         return [json.loads(scope) for (scope,) in self._database.rows(sql, self._principal)]
@@ -56,13 +63,13 @@ class Chats:
         sql = "SELECT * FROM chats WHERE principal = ? AND instr(scope, ?)"
         return [_chat(row) for row in self._database.rows(sql, self._principal, to_json(location))]
 
-    def save(self, chat_id: str | None, title: str, scope: Scope) -> Chat:
-        """Makes the chat if it is new. One that exists keeps its title."""
+    def save(self, chat_id: str | None, title: str, scope: Scope, project_id: str | None = None) -> Chat:
+        """Makes the chat if it is new. One that exists keeps its title and its project."""
         row = self._database.row(
-            "INSERT INTO chats (id, principal, title, scope, updated_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-            "SET scope = excluded.scope, updated_at = excluded.updated_at WHERE principal = excluded.principal "
-            "RETURNING *",
-            *(chat_id or new_id("chat"), self._principal, _as_title(title), to_json(scope), time.time()),
+            "INSERT INTO chats (id, principal, title, scope, updated_at, project) VALUES (?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET scope = excluded.scope, updated_at = excluded.updated_at "
+            "WHERE principal = excluded.principal RETURNING *",
+            *(chat_id or new_id("chat"), self._principal, _as_title(title), to_json(scope), time.time(), project_id),
         )
         if row is None:
             raise Conflict(f'The chat id "{chat_id}" is taken. Choose another.')
@@ -78,6 +85,10 @@ class Chats:
             *(chat_id, self._principal),
         )
 
+    def set_packages(self, chat_id: str, packages: tuple[str, ...]) -> None:
+        sql = "UPDATE chats SET packages = ? WHERE id = ? AND principal = ?"
+        self._database.rows(sql, to_json(packages), chat_id, self._principal)
+
     def delete(self, chat_id: str) -> None:
         self._database.rows("DELETE FROM chats WHERE id = ? AND principal = ?", chat_id, self._principal)
 
@@ -87,4 +98,5 @@ def _as_title(text: str) -> str:
 
 
 def _chat(row: sqlite3.Row) -> Chat:
-    return Chat(row["id"], row["title"], json.loads(row["scope"]), row["updated_at"], bool(row["is_held"]))
+    scope, packages = json.loads(row["scope"]), tuple(json.loads(row["packages"]))
+    return Chat(row["id"], row["title"], scope, row["updated_at"], bool(row["is_held"]), row["project"], packages)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from tallyclaw.errors import StoreError
 from tallyclaw.store.approvals import Approvals
+from tallyclaw.store.cells import CellRows
 from tallyclaw.store.chats import Chats
 from tallyclaw.store.database import Database
 from tallyclaw.store.datasets import Datasets
@@ -16,6 +17,7 @@ from tallyclaw.store.events import EventLog
 from tallyclaw.store.files import FileStore, explained_write, private_folder
 from tallyclaw.store.named_datasets import NamedDatasets
 from tallyclaw.store.passwords import PASSWORDS_FILE, Passwords
+from tallyclaw.store.projects import Projects
 from tallyclaw.store.results import ResultRows
 from tallyclaw.store.runs import Runs
 
@@ -52,6 +54,8 @@ class Records:
         self.results = ResultRows(database, principal.id)
         self.datasets = Datasets(database, principal.id, home / "datasets")
         self.named_datasets = NamedDatasets(database, principal.id)
+        self.projects = Projects(database, principal.id)
+        self.cells = CellRows(database, principal.id)
         self.passwords = Passwords(home, principal.id)
 
 

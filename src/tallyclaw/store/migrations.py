@@ -113,4 +113,25 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE INDEX approvals_by_status ON approvals (status);
     CREATE INDEX results_by_file ON results (file);
     """,
+    """
+    CREATE TABLE projects (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        name TEXT NOT NULL,
+        record TEXT NOT NULL,
+        UNIQUE (principal, name)
+    ) STRICT;
+
+    ALTER TABLE chats ADD COLUMN project TEXT REFERENCES projects;
+    ALTER TABLE chats ADD COLUMN packages TEXT NOT NULL DEFAULT '[]';
+
+    CREATE TABLE cells (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+        record TEXT NOT NULL,
+        created_at REAL NOT NULL
+    ) STRICT;
+    CREATE INDEX cells_by_chat ON cells (chat);
+    """,
 )

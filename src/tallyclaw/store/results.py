@@ -17,6 +17,7 @@ class ResultRow:
     """Its place among its chat's results, from 1."""
     file: str
     record: dict[str, Any]
+    created_at: float
 
 
 class ResultRows:
@@ -25,13 +26,13 @@ class ResultRows:
         self._principal = principal
 
     def add(self, chat_id: str | None, file: str, record: dict[str, Any]) -> ResultRow:
-        result_id = new_id("res")
+        result_id, now = new_id("res"), time.time()
         [(number,)] = self._database.rows(
             "INSERT INTO results SELECT ?1, ?2, ?3, coalesce(max(number), 0) + 1, ?4, ?5, ?6 FROM results "
             "WHERE chat = ?3 RETURNING number",
-            *(result_id, self._principal, chat_id, file, to_json(record), time.time()),
+            *(result_id, self._principal, chat_id, file, to_json(record), now),
         )
-        return ResultRow(result_id, chat_id, number, file, record)
+        return ResultRow(result_id, chat_id, number, file, record, now)
 
     def get(self, result_id: str) -> ResultRow:
         if found := self._where("id = ?", result_id):
@@ -44,6 +45,6 @@ class ResultRows:
     def _where(self, condition: str, value: str | None) -> list[ResultRow]:
         sql = f"SELECT * FROM results WHERE {condition} AND principal = ? ORDER BY number"
         return [
-            ResultRow(row["id"], row["chat"], row["number"], row["file"], json.loads(row["record"]))
+            ResultRow(row["id"], row["chat"], row["number"], row["file"], json.loads(row["record"]), row["created_at"])
             for row in self._database.rows(sql, value, self._principal)
         ]

@@ -140,6 +140,9 @@ class Runs:
     def configure(self, run_id: str, configuration: dict[str, Any]) -> None:
         self._update(run_id, "configuration = ?", to_json(configuration))
 
+    def set_scope(self, run_id: str, scope: Scope) -> None:
+        self._update(run_id, "scope = ?", to_json(scope))
+
     def set_served(self, run_id: str, is_served: bool) -> None:
         self._update(run_id, "is_served = ?", is_served)
 

@@ -57,3 +57,7 @@ export const datasetQuery = (id: string) => ({
 export function useStatus() {
   return useQuery({ queryKey: ["settings", "status"], queryFn: () => reply(api.GET("/api/status")) });
 }
+
+export function useProjects() {
+  return useQuery({ queryKey: ["projects"], queryFn: () => reply(api.GET("/api/projects")) });
+}

@@ -31,7 +31,7 @@ const ELEMENTS: Components = {
   data: ({ value, children }) => <Figure place={Number(value)}>{children}</Figure>,
 };
 
-function Prose({ text, labels = [] }: { text: string; labels?: string[] }) {
+export function Prose({ text, labels = [] }: { text: string; labels?: string[] }) {
   return (
     <Markdown
       remarkPlugins={[[remarkGfm, { singleTilde: false }]]}

@@ -50,7 +50,7 @@ function Chart({ runId, place, title }: { runId: string; place: number; title: s
   );
 }
 
-function Drawing({ spec }: { spec: object }) {
+export function Drawing({ spec }: { spec: object }) {
   const element = useRef<HTMLDivElement>(null);
   const [tip, setTip] = useState<Tip | null>(null);
   const [error, setError] = useState<Error | null>(null);

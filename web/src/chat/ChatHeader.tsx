@@ -1,11 +1,12 @@
-import { Button, Group, Indicator, TextInput, Title } from "@mantine/core";
-import { PanelRight, Pencil, Trash2 } from "lucide-react";
+import { Anchor, Button, Group, Indicator, TextInput, Title } from "@mantine/core";
+import { NotebookText, PanelRight, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { useNavigate } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { api, ofChat, type Schemas } from "../api/client";
-import { useAction } from "../api/queries";
+import { useAction, useProjects } from "../api/queries";
 import { useAttention } from "../data/DatasetChoice";
 import { t } from "../language";
+import { notebookPath } from "../notebook/places";
 import { Confirm, Dialog, IconButton } from "../parts/controls";
 import { useAccess } from "../shell/SignIn";
 
@@ -14,6 +15,7 @@ export function ChatHeader({ chat, onOpenRail }: { chat: Schemas["Session"]; onO
   const [dialog, setDialog] = useState<"rename" | "delete">();
   const close = () => setDialog(undefined);
   const attention = useAttention(chat.datasets);
+  const project = useProjects().data?.projects.find((each) => each.id === chat.project_id);
   const rename = useAction(
     (title: string) => api.PATCH("/api/sessions/{session_id}", { ...ofChat(chat.id), body: { title } }).then(close),
     "chat",
@@ -28,6 +30,12 @@ export function ChatHeader({ chat, onOpenRail }: { chat: Schemas["Session"]; onO
       <Title order={1} size="h3" lineClamp={1} flex={1} className="words">
         {chat.title}
       </Title>
+      {project && (
+        <Anchor component={Link} to={`/projects/${project.id}`} size="sm" truncate maw="30%">
+          {project.name}
+        </Anchor>
+      )}
+      <IconButton label={t("Notebook")} icon={NotebookText} onClick={() => navigate(notebookPath(chat.id))} />
       {!useAccess().read_only && (
         <>
           <IconButton label={t("Rename")} icon={Pencil} onClick={() => setDialog("rename")} />

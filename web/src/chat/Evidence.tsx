@@ -90,19 +90,38 @@ function ResultEvidence({ chatId, resultId, cell }: { chatId: string; resultId: 
             <ResultGrid result={data} marked={cell} />
             <ResultNotes result={data} />
           </Section>
-          <Section title="SQL">
-            <SqlEditor chatId={chatId} sql={data.sql} />
-          </Section>
+          {data.language === "sql" ? (
+            <Section title="SQL">
+              <SqlEditor chatId={chatId} sql={data.sql} />
+            </Section>
+          ) : (
+            <Python result={data} />
+          )}
           <Section title={t("Sources")}>
             {data.reads.map((read) => (
               <Source key={read.name} read={read} />
             ))}
-            {!data.reads.length && <Caution>{t("This query reads no table.")}</Caution>}
+            {!data.reads.length && (
+              <Caution>
+                {data.language === "sql" ? t("This query reads no table.") : t("This code reads no table.")}
+              </Caution>
+            )}
           </Section>
           {cell && <RowsBehind chatId={chatId} resultId={resultId} cell={cell} />}
         </Stack>
       )}
     </Loaded>
+  );
+}
+
+function Python({ result }: { result: Schemas["ResultView"] }) {
+  return (
+    <Section title="Python">
+      <Text size="xs" c="dimmed">
+        {t("The statements that it rests on. Unlike a query, they cannot be proved to use only the sources.")}
+      </Text>
+      <pre className="code">{result.steps.join("\n") || result.sql}</pre>
+    </Section>
   );
 }
 

@@ -1,13 +1,14 @@
-import { SimpleGrid, Stack, Text, Title, UnstyledButton } from "@mantine/core";
+import { Anchor, SimpleGrid, Stack, Text, Title, UnstyledButton } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import { api, ofChat, reply } from "../api/client";
-import { useAction, useDatasets } from "../api/queries";
+import { useAction, useDatasets, useProjects } from "../api/queries";
 import { DatasetChoice } from "../data/DatasetChoice";
 import { DropTarget, DropZone, Uploads } from "../data/Dropping";
 import { type Phrase, t } from "../language";
+import { notebookPath } from "../notebook/places";
 import { Caution, Loaded } from "../parts/Loaded";
 import { chatPath } from "../shell/ChatList";
 import { useAccess } from "../shell/SignIn";
@@ -24,19 +25,29 @@ export function NewChatPage() {
   useDocumentTitle("Tallyclaw");
   const navigate = useNavigate();
   const shelf = useDatasets();
-  const named = useSearchParams()[0].getAll("dataset");
+  const [given] = useSearchParams();
+  const named = given.getAll("dataset");
+  const project = useProjects().data?.projects.find((each) => each.id === given.get("project"));
+  const ofProject = project?.datasets.map((each) => each.id);
   const [chosen, setChosen] = useState<string[] | null>(named.length ? named : null);
-  const seen = chosen ?? shelf.data?.for_new_chats ?? [];
+  const seen = chosen ?? ofProject ?? shelf.data?.for_new_chats ?? [];
   const served = shelf.data?.datasets.filter((each) => each.is_served).map((each) => each.id) ?? [];
   const { read_only } = useAccess();
 
   const ask = useAction(async (text: string) => {
     const id = `chat_${[...crypto.getRandomValues(new Uint32Array(2))].map((each) => each.toString(16)).join("")}`;
-    await api.POST("/api/sessions/{session_id}/questions", { ...ofChat(id), body: { text, datasets: chosen } });
+    await api.POST("/api/sessions/{session_id}/questions", {
+      ...ofChat(id),
+      body: { text, datasets: chosen, project: given.get("project") },
+    });
     navigate(chatPath(id));
   }, "chats");
+  const openNotebook = useAction(async () => {
+    const body = { title: t("Notebook"), datasets: seen, project: given.get("project") };
+    navigate(notebookPath((await reply(api.POST("/api/sessions", { body }))).id));
+  }, "chats");
   // Someone who drops a file means to ask about that, and not about all that they ever added.
-  const add = (id: string) => setChosen((before) => [...new Set([...(before ?? served), id])]);
+  const add = (id: string) => setChosen((before) => [...new Set([...(before ?? ofProject ?? served), id])]);
 
   if (read_only) {
     return (
@@ -49,7 +60,9 @@ export function NewChatPage() {
     <DropTarget onAdded={add} className="page">
       <Stack className="column" gap="lg" pt="8vh">
         <div>
-          <Title order={1}>{t("Ask about your data")}</Title>
+          <Title order={1} className="words">
+            {project ? t("Ask in {name}", { name: project.name }) : t("Ask about your data")}
+          </Title>
           <Text c="dimmed">
             {t("Code checks every figure against its query. Click one to see where it came from.")}
           </Text>
@@ -66,11 +79,14 @@ export function NewChatPage() {
                   {t("This chat may see")}
                 </Title>
                 <DatasetChoice datasets={datasets} chosen={seen} onChange={setChosen} />
+                <Anchor component="button" size="sm" ta="left" onClick={() => openNotebook.mutate()}>
+                  {t("Or write Python yourself, in a notebook")}
+                </Anchor>
               </Stack>
             )
           }
         </Loaded>
-        <Demos />
+        {!project && <Demos />}
       </Stack>
     </DropTarget>
   );

@@ -1,17 +1,18 @@
-import { Anchor, Badge, Group, Stack, Text, Title } from "@mantine/core";
+import { Anchor, Badge, Group, Stack, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import type { ComponentType, ReactNode } from "react";
+import type { ComponentType } from "react";
 import { api, ofChat, reply, type Schemas } from "../api/client";
 import { useAction, useDatasets } from "../api/queries";
 import { DatasetChoice, useAttention } from "../data/DatasetChoice";
 import { t } from "../language";
+import { WorkspacePanel } from "../notebook/WorkspacePanel";
+import { ExperimentsPanel } from "../projects/Experiments";
 import { useEvidence } from "./EvidenceDrawer";
 import { SavedFile } from "./Files";
-
-type PanelProps = { chat: Schemas["Session"] };
+import { Panel, type PanelProps, progressOf } from "./Panel";
 
 /** A feature adds its panel here. */
-const PANELS: ComponentType<PanelProps>[] = [Scope, Files, Results];
+const PANELS: ComponentType<PanelProps>[] = [Scope, WorkspacePanel, ExperimentsPanel, Files, Results];
 
 export function Rail({ chat }: PanelProps) {
   return (
@@ -19,35 +20,6 @@ export function Rail({ chat }: PanelProps) {
       {PANELS.map((View, place) => (
         <View key={place} chat={chat} />
       ))}
-    </Stack>
-  );
-}
-
-function Panel({
-  title,
-  attention,
-  empty,
-  children,
-}: {
-  title: string;
-  attention?: number;
-  empty?: string | false;
-  children: ReactNode;
-}) {
-  return (
-    <Stack gap={8}>
-      <Group justify="space-between">
-        <Title order={2} size="h3">
-          {title}
-        </Title>
-        {!!attention && <Badge color="orange">{t("{count} to check", { count: attention })}</Badge>}
-      </Group>
-      {empty && (
-        <Text size="xs" c="dimmed">
-          {empty}
-        </Text>
-      )}
-      {children}
     </Stack>
   );
 }
@@ -75,10 +47,10 @@ function Scope({ chat }: PanelProps) {
   );
 }
 
-function useMade({ id, runs }: Schemas["Session"]) {
+function useMade(chat: Schemas["Session"]) {
   return useQuery({
-    queryKey: ["made", id, runs.length, runs.filter((run) => run.status === "completed").length],
-    queryFn: () => reply(api.GET("/api/sessions/{session_id}/made", ofChat(id))),
+    queryKey: ["made", chat.id, progressOf(chat)],
+    queryFn: () => reply(api.GET("/api/sessions/{session_id}/made", ofChat(chat.id))),
     placeholderData: keepPreviousData,
   }).data;
 }

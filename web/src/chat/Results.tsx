@@ -12,7 +12,7 @@ import { Caution, Loaded } from "../parts/Loaded";
 import { useEvidence } from "./EvidenceDrawer";
 import type { CardProps } from "./TurnView";
 
-const MOST_TILES = 4;
+const MOST_TILES = { sql: 4, python: 8 };
 const MOST_COPIED = 100_000;
 const KINDS = { xlsx: "Excel", csv: "CSV", parquet: "Parquet" } as const;
 
@@ -27,7 +27,8 @@ export function Results({ turn }: CardProps) {
   const result = turn.results.at(-1);
   if (!result || !turn.answer) return null;
   const { row_count, columns } = result;
-  const isMetrics = row_count === 1 && columns.length <= MOST_TILES && columns.some((column) => column.is_numeric);
+  const isMetrics =
+    row_count === 1 && columns.length <= MOST_TILES[result.language] && columns.some((column) => column.is_numeric);
   return (
     <>
       <ResultNotes result={result} />
@@ -36,7 +37,13 @@ export function Results({ turn }: CardProps) {
       ) : (
         <ResultGrid
           result={result}
-          tools={<IconButton label={t("Show the SQL")} icon={Code} onClick={() => show({ resultId: result.id })} />}
+          tools={
+            <IconButton
+              label={result.language === "sql" ? t("Show the SQL") : t("Show the code")}
+              icon={Code}
+              onClick={() => show({ resultId: result.id })}
+            />
+          }
         />
       )}
     </>

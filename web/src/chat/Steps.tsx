@@ -94,10 +94,14 @@ function StepView({ step }: { step: Step }) {
         {step.kind === "call" ? step.tool : t(HEADINGS[step.kind])}
       </Text>
       <Arguments values={step.arguments} />
-      {resultId ? (
+      {resultId && step.text.startsWith("result_") ? (
         <Anchor component="button" size="xs" ta="left" onClick={() => show({ resultId })}>
           {step.text.split("\n")[0]}
         </Anchor>
+      ) : step.kind === "call" && step.text.includes("\n") ? (
+        <pre className="output" data-kind={step.state === "failed" ? "error" : "text"}>
+          {step.text}
+        </pre>
       ) : (
         <Text size="xs" c={step.state === "failed" ? "var(--mantine-color-error)" : "dimmed"} className="words">
           {step.text}

@@ -2,6 +2,7 @@ import { Divider, Stack, Text, VisuallyHidden } from "@mantine/core";
 import { type ComponentType, memo } from "react";
 import type { Schemas } from "../api/client";
 import { t } from "../language";
+import { CellDrawings } from "../notebook/Outputs";
 import { Caution, Failure, Loaded } from "../parts/Loaded";
 import { Actions } from "./Actions";
 import { Answer, Draft } from "./Answer";
@@ -10,12 +11,13 @@ import { Charts } from "./Charts";
 import { Files } from "./Files";
 import { Results } from "./Results";
 import { Steps } from "./Steps";
+import { Todos } from "./Todos";
 import { isOpen, isWorking, useTurn } from "./useTurn";
 
 export type CardProps = { turn: Schemas["Turn"] };
 
 /** What follows a turn's answer, in order. A feature adds its card here; each draws nothing if it has nothing. */
-const CARDS: ComponentType<CardProps>[] = [Warnings, Charts, Results, Files, ApprovalCard, Ending];
+const CARDS: ComponentType<CardProps>[] = [Todos, Warnings, CellDrawings, Charts, Results, Files, ApprovalCard, Ending];
 
 type Props = { run: Schemas["RunSummary"]; onAsk: (question: string) => void };
 

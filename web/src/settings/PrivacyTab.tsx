@@ -6,8 +6,9 @@ import { api, reply, type Schemas } from "../api/client";
 import { t } from "../language";
 import { bytes, moment } from "../language/formats";
 import { Dialog } from "../parts/controls";
+import { Listing } from "../parts/Listing";
 import { Empty, Loaded } from "../parts/Loaded";
-import { Listing, Saving, Section, type TabProps, useSettingsForm } from "./form";
+import { Saving, Section, type TabProps, useSettingsForm } from "./form";
 
 export function PrivacyTab({ settings }: TabProps) {
   const form = useSettingsForm(settings);

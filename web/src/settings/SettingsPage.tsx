@@ -6,6 +6,7 @@ import { api, reply } from "../api/client";
 import { type Phrase, t } from "../language";
 import { Caution, Failure, Loaded } from "../parts/Loaded";
 import { Page } from "../parts/Page";
+import { CodeTab } from "./CodeTab";
 import type { TabProps } from "./form";
 import { ModelTab } from "./ModelTab";
 import { PrivacyTab } from "./PrivacyTab";
@@ -16,6 +17,7 @@ import { StatusTab } from "./StatusTab";
 const TABS: Record<string, { label: Phrase; view: ComponentType<TabProps> }> = {
   model: { label: "Model", view: ModelTab },
   privacy: { label: "Privacy", view: PrivacyTab },
+  code: { label: "Code and web", view: CodeTab },
   spending: { label: "Spending", view: SpendingTab },
   status: { label: "Status", view: StatusTab },
 };

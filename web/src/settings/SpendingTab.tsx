@@ -4,8 +4,9 @@ import { Coins } from "lucide-react";
 import { api, reply } from "../api/client";
 import { language, t } from "../language";
 import { dollars } from "../language/formats";
+import { Listing } from "../parts/Listing";
 import { Empty, Loaded } from "../parts/Loaded";
-import { Listing, Saving, Section, type TabProps, useSettingsForm } from "./form";
+import { Saving, Section, type TabProps, useSettingsForm } from "./form";
 
 export function SpendingTab({ settings }: TabProps) {
   const form = useSettingsForm(settings);

@@ -4,8 +4,9 @@ import { api, reply } from "../api/client";
 import { useStatus } from "../api/queries";
 import { type Phrase, t } from "../language";
 import { bytes, moment } from "../language/formats";
+import { Listing } from "../parts/Listing";
 import { Loaded } from "../parts/Loaded";
-import { Listing, Section, type TabProps } from "./form";
+import { Section, type TabProps } from "./form";
 
 const ORIGINS: Record<string, Phrase> = { default: "default", file: "file", environment: "environment" };
 

@@ -1,4 +1,4 @@
-import { Button, Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { Button, Group, Stack, Text, Title } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { queries, useSubmission } from "../api/queries";
@@ -62,34 +62,5 @@ export function Saving({ form: { changes, save }, obstacle }: { form: Form; obst
         </Text>
       </Group>
     </>
-  );
-}
-
-export function Listing({ label, headings, rows }: { label: string; headings: string[]; rows: ReactNode[][] }) {
-  return (
-    <Paper withBorder style={{ overflow: "hidden" }}>
-      <section className="grid" tabIndex={0} aria-label={label}>
-        <table>
-          <thead>
-            <tr>
-              {headings.map((heading) => (
-                <th key={heading}>{heading}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map((cells, row) => (
-              <tr key={row}>
-                {cells.map((cell, at) => (
-                  <td key={at} title={typeof cell === "string" ? cell : undefined}>
-                    {cell}
-                  </td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </section>
-    </Paper>
   );
 }

@@ -18,7 +18,7 @@ export function ChatList({ onChoose }: { onChoose: () => void }) {
   const [search] = useDebouncedValue(typed, 200);
   const [limit, setLimit] = useState(AT_A_TIME);
   const input = useRef<HTMLInputElement>(null);
-  const open = useMatch("/chats/:id")?.params.id;
+  const open = useMatch("/chats/:id/*")?.params.id;
   useHotkeys([["mod+K", () => input.current?.focus()]], []);
   const chats = useQuery({
     queryKey: ["chats", search, limit],

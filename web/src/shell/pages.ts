@@ -1,4 +1,4 @@
-import { Database, type LucideIcon, Settings, SquarePen } from "lucide-react";
+import { Database, FolderKanban, type LucideIcon, Settings, SquarePen } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { ChatPage } from "../chat/ChatPage";
 import { NewChatPage } from "../chat/NewChatPage";
@@ -10,8 +10,15 @@ type Page = { path: string; view: ComponentType; link?: { to: string; label: Phr
 export const PAGES: Page[] = [
   { path: "/", view: NewChatPage, link: { to: "/", label: "New chat", icon: SquarePen } },
   { path: "/chats/:id", view: ChatPage },
+  { path: "/chats/:id/notebook", view: lazy(() => import("../notebook/NotebookPage")) },
   { path: "/data", view: lazy(() => import("../data/DataPage")), link: { to: "/data", label: "Data", icon: Database } },
   { path: "/data/:id", view: lazy(() => import("../data/DatasetPage")) },
+  {
+    path: "/projects",
+    view: lazy(() => import("../projects/ProjectsPage")),
+    link: { to: "/projects", label: "Projects", icon: FolderKanban },
+  },
+  { path: "/projects/:id", view: lazy(() => import("../projects/ProjectPage")) },
   {
     path: "/settings/:tab?",
     view: lazy(() => import("../settings/SettingsPage")),

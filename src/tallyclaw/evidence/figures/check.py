@@ -17,6 +17,7 @@ from tallyclaw.evidence.results import Result
 
 RESULTS_CHECKED = 30
 FIGURES_CHECKED = 500
+_CONFIDENCE_LEVEL = re.compile(r"\s?%[ -]?(?:ci\b|(?:confidence|credible|prediction) interval|konfidenz|置信)")
 
 Lookup = Callable[[Collection[str]], SourceValues]
 """Given some tables, their values that the text holds."""
@@ -57,11 +58,13 @@ class _Check:
         figures = []
         for numeral in self._numerals:
             if quote := quotes.get(numeral):
-                status = Status.VERIFIED if quote.sheet.result.language == "sql" else Status.COMPUTED
+                status = Status.COMPUTED if quote.sheet.lineage.is_computed else Status.VERIFIED
             elif numeral in given:
                 status = Status.GIVEN
             elif numeral in found and (quote := derive(self._prose, numeral, claims, measured)):
-                status = Status.DERIVED if quote.sheet.result.language == "sql" else Status.COMPUTED
+                operands = (each for place, each in measured.items() if place.start in quote.binding.operands)
+                is_computed = any(each.sheet.lineage.is_computed for each in (quote, *operands))
+                status = Status.COMPUTED if is_computed else Status.DERIVED
             else:
                 status = Status.UNVERIFIED
             reason = str(found.get(numeral) or "no result holds it") if status is Status.UNVERIFIED else ""
@@ -83,11 +86,13 @@ class _Check:
         return objection
 
     def _is_figure(self, numeral: Numeral) -> bool:
-        """Years, ranks, "the top 5" and digits inside names are not."""
+        """Years, ranks, "the top 5", "the 95% interval" and digits inside names are not."""
         folded, sentence = self._prose.folded, self._prose.sentence_of(numeral)
         if any(name.holds(numeral) and name.end - name.start > numeral.end - numeral.start for name in self._names):
             return False
         before = folded[sentence.start : numeral.start]
+        if numeral.value in (90, 95, 99) and _CONFIDENCE_LEVEL.match(folded, numeral.end):
+            return False
         if numeral.could_be_year:
             is_known = any(name.holds(numeral) for name in self._names) or numeral.value in self._asked
             is_known = is_known or any(numeral.of(folded) in sheet.lineage.code for sheet in self._sheets)

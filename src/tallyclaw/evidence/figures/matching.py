@@ -20,6 +20,7 @@ from tallyclaw.evidence.lineage import Lineage
 from tallyclaw.evidence.results import Result
 
 ROWS_CHECKED = 2000
+_P_VALUE = re.compile(r"(?<![a-z])p(?:[-_ ]?val(?:ues?)?)?(?![a-z])")
 
 SourceValues = Mapping[str, Sequence[str]]
 """For each text column of a result's sources, the values that the prose holds."""
@@ -159,11 +160,18 @@ class Sheet:
 
     def _cells_like(self, figure: Numeral) -> Iterator[tuple[int, int, Decimal, int]]:
         for at, numbers in self._numbers.items():
+            is_bound = _P_VALUE.search(fold(self.measures[at].name)) and self._bounds_a_p_value(figure)
             for row, cell in enumerate(numbers):
+                if is_bound and cell is not None and cell < figure.value:
+                    yield at, row, figure.value, 0
                 for shift in () if cell is None else self.measures[at].shifts(figure, cell):
                     value = cell.scaleb(shift)  # type: ignore[union-attr]
                     if figure.stands_for(value if figure.is_signed else abs(value)):
                         yield at, row, value, shift
+
+    def _bounds_a_p_value(self, figure: Numeral) -> bool:
+        """As in "p < 0.001", which holds for any smaller one."""
+        return bool(re.search(r"\bp(?:[- ]values?)?[*_]*\s*<\s*$", self.prose.folded[: figure.start][-20:]))
 
     def _rows_meant(self, setting: Setting) -> list[int]:
         in_clause = any(setting.clause.holds(label) for label in self.labels)
@@ -183,7 +191,8 @@ class Sheet:
         cell, measure = self._numbers[at][row], self.measures[at]
         assert cell is not None
         if not self.lineage.origins[at].proves(cell):
-            return "the query has it typed in, and does not read it from a table"
+            maker = "code" if self.lineage.is_computed else "query"
+            return f"the {maker} has it typed in, and does not read it from a table"
         where = f"{self.result.name} has it as {measure.name}{self._row_in_words(row)}"
         if row not in rows:
             return f"{where}, but the words are about another row"

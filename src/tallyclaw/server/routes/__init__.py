@@ -1,5 +1,32 @@
 """A feature adds its router here. A route that changes anything is no GET, so read-only mode leaves it out."""
 
-from tallyclaw.server.routes import agent, approvals, datasets, results, runs, sessions, settings, status, tables
+from tallyclaw.server.routes import (
+    agent,
+    approvals,
+    datasets,
+    notebooks,
+    projects,
+    results,
+    runs,
+    sessions,
+    settings,
+    status,
+    tables,
+    workspaces,
+)
 
-ROUTERS = [module.router for module in (status, agent, sessions, runs, approvals, results, datasets, tables, settings)]
+_MODULES = (
+    status,
+    agent,
+    sessions,
+    runs,
+    approvals,
+    results,
+    datasets,
+    tables,
+    workspaces,
+    notebooks,
+    projects,
+    settings,
+)
+ROUTERS = [module.router for module in _MODULES]

@@ -34,7 +34,9 @@ async def run_agent(given: ui.RunAgentInput, services: Given) -> EventStream:
         return stream_of(services, known, one_segment=True)
     waiting = services.app.open_question(given.thread_id)
     after = records.events.entries(waiting.run_id)[-1].id if waiting else -1
-    run = put_question(services, given.thread_id, question, run_id=own_id)
+    named = given.forwarded_props.get("project") if isinstance(given.forwarded_props, dict) else None
+    project = records.projects.get(str(named)) if named else None
+    run = put_question(services, given.thread_id, question, run_id=own_id, project=project)
     return stream_of(services, run, after_entry=after, one_segment=True)
 
 

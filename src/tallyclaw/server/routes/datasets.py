@@ -16,7 +16,7 @@ from tallyclaw.server.views import ColumnView, DatasetSummary
 from tallyclaw.shelf import id_of
 from tallyclaw.sources.finding import Source
 from tallyclaw.sources.options import DateOrder, DecimalMark, ReadOptions
-from tallyclaw.store.events import Emit, Event, Progress
+from tallyclaw.store.events import Emit
 from tallyclaw.store.files import explained_write, private_folder, scratch_folder
 from tallyclaw.threads import in_thread
 
@@ -24,7 +24,7 @@ PIECE_BYTES = 1024**2
 
 router = APIRouter(tags=["datasets"])
 Lines = Annotated[int, Field(ge=0, le=10**9)]
-_RAW_BODY = {"requestBody": {"required": True, "content": {BYTES: {"schema": {"type": "string", "format": "binary"}}}}}
+RAW_BODY = {"requestBody": {"required": True, "content": {BYTES: {"schema": {"type": "string", "format": "binary"}}}}}
 
 
 class Reading(Input):
@@ -112,7 +112,7 @@ async def list_datasets(services: Given) -> Datasets:
     )
 
 
-@router.post("/uploads", status_code=201, openapi_extra=_RAW_BODY)
+@router.post("/uploads", status_code=201, openapi_extra=RAW_BODY)
 async def upload(
     name: Annotated[str, Query(min_length=1, max_length=1000)], services: Given, request: Request
 ) -> Dataset:
@@ -183,14 +183,8 @@ def remove_dataset(dataset_id: str, services: Given) -> None:
 
 
 async def _read(services: Services, request: Request, source_from: Callable[[Emit], Source]) -> Dataset:
-    def tell(event: Event) -> None:
-        if isinstance(event, Progress):
-            services.imports[id(request)] = event
-
-    try:
+    with services.reporting(request) as tell:
         return await while_wanted(request, lambda: _described(services, source_from(tell), tell))
-    finally:
-        services.imports.pop(id(request), None)
 
 
 def _described(services: Services, source: Source, tell: Emit) -> Dataset:

@@ -18,6 +18,7 @@ from tallyclaw.server.translation import messages_of
 from tallyclaw.server.views import DatasetSummary, ResultView, RunSummary
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.database import new_id
+from tallyclaw.store.projects import Project
 from tallyclaw.store.runs import RunStatus
 from tallyclaw.threads import in_thread
 
@@ -31,6 +32,7 @@ class SessionSummary(View):
     id: str
     title: str
     updated_at: float
+    project_id: str | None
     activity: Literal["idle", "working", "waiting", "held"]
 
 
@@ -42,6 +44,7 @@ class Session(View):
     id: str
     title: str
     is_held: bool
+    project_id: str | None
     datasets: list[DatasetSummary]
     """All that it may see."""
     runs: list[RunSummary]
@@ -59,6 +62,14 @@ class Question(Input):
     text: str
     datasets: DatasetIds | None = None
     """What the chat may see from now on. By default what it saw so far, or what a new chat gets."""
+    project: str | None = None
+    """For a new chat: the id or the name of its project."""
+
+
+class NewSession(Input):
+    title: Annotated[str, Field(pattern=r"\S", max_length=1000)]
+    datasets: DatasetIds
+    project: str | None = None
 
 
 class Sql(Input):
@@ -95,6 +106,13 @@ def list_sessions(services: Given, search: str = "", limit: Annotated[int, Query
     return Sessions(sessions=summaries)
 
 
+@router.post("/sessions", status_code=201)
+def start_session(given: NewSession, services: Given) -> Session:
+    """A chat with no question yet, such as one that begins in its notebook."""
+    scope, project = _sources(services, given.datasets) or [], _project(services, given.project)
+    return get_session(services.app.open_chat(None, given.title, scope, project).id, services)
+
+
 @router.get("/sessions/{session_id}")
 def get_session(session_id: str, services: Given, messages: bool = True) -> Session:
     """With `messages=false` it leaves those out, which is quicker."""
@@ -105,6 +123,7 @@ def get_session(session_id: str, services: Given, messages: bool = True) -> Sess
         id=chat.id,
         title=chat.title,
         is_held=chat.is_held,
+        project_id=chat.project_id,
         datasets=[DatasetSummary.of(Source.restored(stored), services.shelf) for stored in chat.scope],
         runs=[*map(RunSummary.model_validate, runs)],
         messages=messages_of(records, runs) if messages else [],
@@ -140,7 +159,8 @@ async def delete_session(session_id: str, services: Given) -> None:
 @router.post("/sessions/{session_id}/questions", status_code=202)
 async def ask(session_id: str, question: Question, services: Given) -> RunSummary:
     """As `/api/agent`, but it replies at once. The chat is made if it is new."""
-    run = put_question(services, session_id, question.text, scope=_sources(services, question.datasets))
+    scope, project = _sources(services, question.datasets), _project(services, question.project)
+    run = put_question(services, session_id, question.text, scope=scope, project=project)
     return RunSummary.model_validate(run)
 
 
@@ -176,6 +196,10 @@ async def play_demo(name: str, services: Given) -> RunSummary:
     chat = services.app.open_chat(new_id("chat"), SCENARIOS[name].about, scope)
     runs = [put_question(services, chat.id, question) for question in SCENARIOS[name].questions]
     return RunSummary.model_validate(runs[0])
+
+
+def _project(services: Services, named: str | None) -> Project | None:
+    return services.records.projects.get(named) if named else None
 
 
 def _sources(services: Services, ids: list[str] | None) -> list[Source] | None:

@@ -44,6 +44,13 @@ class ServerStatus(View):
     sees: Privacy
 
 
+class SandboxLevel(View):
+    backend: str
+    confines: bool
+    detail: str
+    """What it keeps code from, or why there is none."""
+
+
 class Spent(View):
     day: date
     model: str
@@ -103,6 +110,13 @@ async def get_status(services: Given, request: Request) -> ServerStatus:
         is_remote=choice.names[0].is_remote(settings),
         sees=choice.names[0].sees(settings),
     )
+
+
+@router.get("/sandbox")
+def get_sandbox(services: Given) -> SandboxLevel:
+    """What confines code here, as found by trying it."""
+    services.settings.refresh()
+    return SandboxLevel.model_validate(services.app.sandbox.level(services.app.settings.sandbox))
 
 
 @router.get("/spending")

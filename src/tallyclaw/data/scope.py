@@ -1,0 +1,34 @@
+"""Adding to what a chat may see, in the middle of a run."""
+
+from dataclasses import dataclass, replace
+
+from tallyclaw.agent.context import RunLog
+from tallyclaw.evidence.record import Evidence
+from tallyclaw.query.library import Library
+from tallyclaw.query.tables import Table
+from tallyclaw.sources.finding import Source
+from tallyclaw.sources.reading import Names
+
+
+@dataclass(frozen=True)
+class Scope:
+    library: Library
+    log: RunLog
+    evidence: Evidence
+
+    def add(self, source: Source, wanted_name: str) -> list[Table]:
+        """Its tables, under a name that no other has. A source that cannot be read changes nothing."""
+        records, names = self.log.records, Names()
+        run = records.runs.get(self.log.run_id)
+        sources = [*map(Source.restored, run.scope)]
+        if not any(each.location == source.location for each in sources):
+            for name in self.evidence.catalog.by_name:
+                names.claim(name)
+            source = replace(source, name=names.claim(wanted_name))
+            catalog = self.library.catalog([*sources, source], self.log.emit)
+            with records.transaction():
+                records.runs.set_scope(run.id, [*run.scope, source.stored()])
+                records.chats.change(run.chat_id, scope=[*records.chats.get(run.chat_id).scope, source.stored()])
+            self.evidence.catalog = catalog
+        catalog = self.evidence.catalog
+        return [table for table in {*catalog.tables, *catalog.documents} if table.origin == source.location]

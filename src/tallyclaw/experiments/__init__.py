@@ -1,0 +1,1 @@
+"""Runs of a model with their parameters and metrics, in a store that MLflow opens."""

@@ -1,0 +1,1 @@
+"""Python for a chat: its kernel, its notebooks, and the results that its cells give."""

@@ -61,12 +61,14 @@ def show_answer(outcome: Outcome) -> None:
 
 def summary_of(outcome: Outcome) -> str:
     """Figures checked, tokens and cost."""
-    checked = [figure for figure in outcome.figures if figure.status is not Status.GIVEN]
+    checked = [figure for figure in outcome.figures if figure.status not in (Status.GIVEN, Status.COMPUTED)]
     ticked = sum(figure.status.is_ticked for figure in checked)
+    computed = sum(figure.status is Status.COMPUTED for figure in outcome.figures)
     tokens = sum(used.input_tokens + used.output_tokens for used in outcome.usage)
     cost = sum(used.cost or 0 for used in outcome.usage)
     parts = [
         f"{ticked} of {len(checked)} figure{'s' * (len(checked) != 1)} checked" * bool(checked),
+        f"{computed} computed in Python" * bool(computed),
         f"{tokens:,} tokens" * bool(tokens),
         f"${cost:.4f}" * bool(cost),
         "price unknown" * any(used.cost is None for used in outcome.usage),

@@ -48,12 +48,12 @@ def write_messy(path: Path, rows: int) -> None:
     body.unlink()
 
 
-def run(*command: object, home: Path) -> tuple[float, float, str]:
+def run(*command: object, home: Path, python: str = sys.executable) -> tuple[float, float, str]:
     """Seconds, the most memory in gigabytes, and what it printed."""
     began = time.perf_counter()
-    environment = os.environ | {"TALLYCLAW_HOME": str(home)}
+    environment = os.environ | {"TALLYCLAW_HOME": str(home), "YDATA_PROFILING_NO_ANALYTICS": "1"}
     with subprocess.Popen(
-        [sys.executable, *map(str, command)],
+        [python, *map(str, command)],
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=environment,

@@ -88,7 +88,7 @@ def test_experiments_are_logged_from_the_sandbox_compared_and_open_in_mlflow(app
 
     from mlflow import MlflowClient
 
-    client = MlflowClient(json.loads(cli("experiments", "--project", "Tips", "--json").stdout)["store"])
+    client = MlflowClient(store := json.loads(cli("experiments", "--project", "Tips", "--json").stdout)["store"], store)
     run = client.search_runs([client.get_experiment_by_name("tallyclaw").experiment_id])[0]
     assert [each.path for each in client.list_artifacts(run.info.run_id)] == ["notes.txt"]
     dataset = run.inputs.dataset_inputs[0].dataset

@@ -3,19 +3,22 @@
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, Self
 
 from tallyclaw import plugins
 from tallyclaw.agent.context import RunContext, RunLog
+from tallyclaw.agent.events import RunEnded
 from tallyclaw.agent.lifecycle import PROCESS_ENDED, STOPPED, answer, end, make_way, see_through, settle
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.data.scope import Scope
 from tallyclaw.errors import Conflict, UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
+from tallyclaw.evidence.saving import check_target
+from tallyclaw.findings.ledger import Ledger
 from tallyclaw.models.budget import Budget
 from tallyclaw.models.choice import choose_models
 from tallyclaw.models.events import ModelChosen, TokensUsed
@@ -30,6 +33,8 @@ from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.library import Library
 from tallyclaw.query.tables import how_read
 from tallyclaw.redaction import redacted
+from tallyclaw.reports.artifacts import Artifacts, Receipt
+from tallyclaw.reports.studio import Studio
 from tallyclaw.sandbox.confinement import Sandbox
 from tallyclaw.sandbox.interpreters import Interpreters
 from tallyclaw.settings import BudgetSettings, Privacy, Settings
@@ -38,6 +43,7 @@ from tallyclaw.store.approvals import Approval
 from tallyclaw.store.chats import Chat
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice
+from tallyclaw.store.files import written_whole
 from tallyclaw.store.home import OWNER, Store
 from tallyclaw.store.projects import Project
 from tallyclaw.store.runs import Run, RunStatus
@@ -49,6 +55,14 @@ LONGEST_QUESTION = 100_000
 LONGEST_LINE = 100
 _KEPT_BY_A_RUN = {"reasoning_effort", "guided", "max_steps", "context_window", "compact_at", "budget"}
 """With its models and privacy. Keys and addresses are always the ones in force."""
+
+
+@dataclass(frozen=True)
+class _Aside:
+    """A run that works on another chat's results, with tools of its own."""
+
+    parent: str
+    toolsets: Sequence[Toolset]
 
 
 class App:
@@ -90,6 +104,38 @@ class App:
         """For cells that a person runs."""
         catalog = self.catalog([*map(Source.restored, self.records.chats.get(chat_id).scope)], listener)
         return Lab(self.desk(chat_id), self.kernels, self.evidence(catalog, chat_id), listener)
+
+    def studio(self, chat_id: str, within: Run | None = None) -> Studio:
+        """`within` is the run whose models and privacy its reviewer gets."""
+        chat = self.records.chats.get(chat_id)
+
+        def evidence() -> Evidence:
+            scope = self.records.chats.get(chat_id).scope
+            return self.evidence(self.library.catalog_of_what_is_left([*map(Source.restored, scope)]), chat_id)
+
+        async def apart(question: str, toolsets: Sequence[Toolset]) -> str:
+            configuration = within.configuration if within else self._configuration(approves_workspace=False)
+            configuration = configuration | {"settings": configuration["settings"] | {"guided": "never"}}
+            aside = self.records.chats.aside(self.records.chats.get(chat_id), question)
+            run = Run(new_id("run"), aside.id, RunStatus.RUNNING, aside.scope, configuration, question)
+            with self.records.runs.owning(run.id):
+                self.records.runs.create(run)
+                await self._work_on(
+                    RunLog(self.records, run.id), await in_thread(lambda: evidence().catalog), _Aside(chat_id, toolsets)
+                )
+            return "".join(each.cause for each in self.records.events.of_run(run.id, RunEnded))
+
+        return Studio(Ledger(self.records, chat_id), workspace_of(self.settings.home, chat), evidence, apart)
+
+    def export_published(self, receipt: Receipt, path: Path) -> None:
+        """Only its HTML outlives its chat, whose results the other formats are drawn from."""
+        if receipt.draft and receipt.chat_id and self.records.chats.find(receipt.chat_id):
+            studio = self.studio(receipt.chat_id)
+            studio.export(studio.report(receipt.artifact_id, receipt.draft), path, receipt)
+            return
+        check_target(path, (".html", ".htm"), "this page")
+        with written_whole(path) as draft:
+            draft.write_bytes(Artifacts(self.records).page(receipt))
 
     def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
         return self.evidence(self.catalog(sources), chat_id).query(query)
@@ -171,6 +217,7 @@ class App:
         scope: Sequence[Source],
         run_id: str | None = None,
         project: Project | None = None,
+        effort: str | None = None,
     ) -> Run:
         """Puts a question at the end of a chat's line, for a server to take up."""
         question = self.checked_question(question)
@@ -178,7 +225,8 @@ class App:
             if len(self.records.runs.open(chat_id)) > LONGEST_LINE:
                 raise Conflict(f"{LONGEST_LINE} questions already wait in this chat, which is the most that may.")
             chat = self.open_chat(chat_id, question, scope, project)
-            run = Run(run_id or new_id("run"), chat.id, RunStatus.QUEUED, chat.scope, {}, question, is_served=True)
+            wishes = {"settings": {"reasoning_effort": effort}} if effort else {}
+            run = Run(run_id or new_id("run"), chat.id, RunStatus.QUEUED, chat.scope, wishes, question, is_served=True)
             self.records.runs.create(run)
         return run
 
@@ -186,7 +234,9 @@ class App:
         """Begins a queued run, or carries on one that has no process. Raises `ChatBusy` if it has one."""
         runs, run_id = self.records.runs, log.run_id
         with runs.owning(run_id):
-            runs.begin(run_id, self._configuration(approves_workspace=False))
+            configuration, wished = self._configuration(approves_workspace=False), runs.find(run_id)
+            configuration["settings"] |= wished.configuration.get("settings", {}) if wished else {}
+            runs.begin(run_id, configuration)
             match runs.find(run_id):
                 case Run(status=RunStatus.STOPPING):
                     end(log, RunStatus.CANCELLED, STOPPED)
@@ -254,7 +304,7 @@ class App:
             "settings": self.settings.model_dump(mode="json", include=_KEPT_BY_A_RUN),
         }
 
-    async def _work_on(self, log: RunLog, opened: Catalog | None) -> None:
+    async def _work_on(self, log: RunLog, opened: Catalog | None, aside: _Aside | None = None) -> None:
         settings = self.settings
 
         async def work() -> None:
@@ -263,7 +313,7 @@ class App:
                 run = replace(run, configuration=run.configuration | await _chosen_models(settings))
                 self.records.runs.configure(run.id, run.configuration)
             catalog = opened or await in_thread(self.catalog, [*map(Source.restored, run.scope)], log.emit)
-            async with self._context(run, log, catalog, _as_it_began(run, settings)) as context:
+            async with self._context(run, log, catalog, _as_it_began(run, settings), aside) as context:
                 if not log.events(ModelChosen):
                     await self._introduce(run, context, catalog)
                 await answer(context, run.question)
@@ -282,7 +332,9 @@ class App:
         context.emit(ModelChosen(model=traits.name, reason=reason, sees=traits.sees, window=traits.window))
 
     @asynccontextmanager
-    async def _context(self, run: Run, log: RunLog, catalog: Catalog, settings: Settings) -> AsyncIterator[RunContext]:
+    async def _context(
+        self, run: Run, log: RunLog, catalog: Catalog, settings: Settings, aside: _Aside | None
+    ) -> AsyncIterator[RunContext]:
         # Here, because the commands that use no model would start a fifth slower for it.
         from tallyclaw.guided.model import GuidedModel
 
@@ -292,13 +344,16 @@ class App:
         )
         names = [ModelName.parse(name) for name in run.configuration["models"]]
         model_exit = Exit(settings, names, emit=log.emit, files=self.records.files, budget=budget)
-        evidence, desk = Evidence(catalog, self.records, run.chat_id), self.desk(run.chat_id, settings)
+        evidence = Evidence(catalog, self.records, aside.parent if aside else run.chat_id)
+        desk, studio = self.desk(run.chat_id, settings), self.studio(run.chat_id, run)
         services: dict[type, object] = {
             Evidence: evidence,
             Scope: Scope(self.library, log, evidence),
             Desk: desk,
             Workspace: desk.workspace,
             Lab: Lab(desk, self.kernels, evidence, log.emit),
+            Ledger: studio.ledger,
+            Studio: studio,
         }
         toolsets = plugins.toolsets(self._toolsets, project.toolsets if (project := desk.project) else None)
         try:
@@ -307,7 +362,7 @@ class App:
                 log=log,
                 settings=settings,
                 model=GuidedModel(model_exit, evidence, log.emit, settings.guided),
-                toolsets=[each for each in toolsets if each.is_available(settings)],
+                toolsets=aside.toolsets if aside else [each for each in toolsets if each.is_available(settings)],
                 services=services,
                 approves_workspace=run.configuration["approves_workspace"],
             )

@@ -8,14 +8,18 @@ from tallyclaw.charts import tools as charts
 from tallyclaw.data import checking
 from tallyclaw.data import tools as data
 from tallyclaw.experiments import tools as experiments
+from tallyclaw.findings import tools as findings
 from tallyclaw.network import tools as network
 from tallyclaw.notebooks import tools as notebooks
 from tallyclaw.projects import tools as projects
+from tallyclaw.reports import tools as reports
 from tallyclaw.workspace import shell, todos
 from tallyclaw.workspace import tools as files
 
 OPTIONAL = (
     charts.tools,
+    findings.tools,
+    reports.tools,
     notebooks.python,
     notebooks.tools,
     files.tools,

@@ -19,7 +19,7 @@ from tallyclaw.evidence.results import Result
 
 Spec = dict[str, Any]
 
-_WIDTH, _HEIGHT = 640, 340
+_WIDTH, HEIGHT = 640, 340
 _CHARACTER = 6.8
 """The width of an average character of a label, in pixels."""
 _BESIDE_THE_PLOT = 130
@@ -73,7 +73,7 @@ def _panel(plot: Plot, panel: Panel) -> Spec:
         Kind.PIE: _pie,
         Kind.HEATMAP: _heatmap,
     }[plot.kind]
-    height = max(_HEIGHT // len(plot.panels), 170)
+    height = max(HEIGHT // len(plot.panels), 170)
     data = {"values": [_datum(panel, point) for point in panel.points]}
     spec: Spec = {"width": _WIDTH, "height": height, "data": data} | draw(plot, panel)
     spec["encoding"] |= {"tooltip": {"field": "about"}, "description": {"field": "about"}}

@@ -1,6 +1,7 @@
 """The files that `--out` and `--chart` ask for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +9,19 @@ from tallyclaw.charts.chart import Chart
 from tallyclaw.charts.choice import plan_chart
 from tallyclaw.charts.saving import check_chart_path, save_chart
 from tallyclaw.cli import screen
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import SourceError, UsageError
 from tallyclaw.evidence.lineage import typed_in_columns
 from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import check_result_path, save_result
 from tallyclaw.outcome import Outcome
 from tallyclaw.sources.finding import Source, find_files
+
+
+def refuse_a_source(path: Path, sources: Sequence[Source]) -> None:
+    for source in sources if path.exists() else ():
+        with suppress(SourceError):
+            if any(path.samefile(file) for file in find_files(source)):
+                raise UsageError(f"{path} is one of the sources, and those are never written. Choose another name.")
 
 
 class Exports:
@@ -23,8 +31,7 @@ class Exports:
         for path, check in ((self._table, check_result_path), (self._chart, check_chart_path)):
             if path:
                 check(path)
-            if path and path.exists() and any(path.samefile(file) for each in sources for file in find_files(each)):
-                raise UsageError(f"{path} is one of the sources, and those are never written. Choose another name.")
+                refuse_a_source(path, sources)
 
     def of_result(self, result: Result, drawn: tuple[Chart, Result] | None = None) -> list[Path]:
         if self._table:

@@ -21,6 +21,13 @@ Commands:
   chat         Ask one question after another.
   demo         Watch the model answer questions about small sample tables.
   eval         Score the model on questions with known answers.
+  report       Write a report whose figures are checked.
+  replay       Run an answer or a report again, with no model.
+  validate     Test what a query shows, or whether tables are ready for a...
+  review       Review a report, a page or a chat, or accept a risk.
+  publish      Publish a reviewed report, or a page as unchecked.
+  reports      List reports and published pages, or read, export or...
+  receipt      Show the receipt of a published page, which any edit voids.
   sql          Run a query over some files or a database.
   read         Show how a file is read: its tables, columns and first rows.
   profile      Show what each column holds, and what looks wrong.

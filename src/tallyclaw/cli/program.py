@@ -12,6 +12,7 @@ from tallyclaw.cli import (
     catalog_commands,
     home_commands,
     project_commands,
+    report_commands,
     server_commands,
     table_commands,
 )
@@ -20,7 +21,15 @@ from tallyclaw.quoting import inert
 
 # Typer's own help format, because loading Rich for it would double the time that help takes.
 program = typer.Typer(name="tallyclaw", rich_markup_mode=None, pretty_exceptions_enable=False)
-for commands in (server_commands, agent_commands, table_commands, catalog_commands, project_commands, home_commands):
+for commands in (
+    server_commands,
+    agent_commands,
+    report_commands,
+    table_commands,
+    catalog_commands,
+    project_commands,
+    home_commands,
+):
     program.add_typer(commands.commands)
 
 

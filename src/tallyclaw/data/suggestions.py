@@ -1,10 +1,9 @@
 """Questions worth asking of some tables, from what their columns hold."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
-from tallyclaw.evidence.cells import is_quantity
+from tallyclaw.evidence.cells import adds_up, is_quantity
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.profile import ColumnProfile
 from tallyclaw.query.tables import Table
@@ -13,7 +12,6 @@ MOST_SUGGESTIONS = 4
 _TABLES_LOOKED_AT = 3
 _COLUMNS_LOOKED_AT = 40
 _MOST_GROUPS = 60
-_ADDS_UP = re.compile(r"revenue|sales|amount|total|profit|cost|spend|quantity|units|fare|count|volume", re.IGNORECASE)
 
 
 def suggested_questions(catalog: Catalog) -> list[str]:
@@ -26,7 +24,7 @@ def _about(catalog: Catalog, table: Table) -> Iterator[str]:
     doubted = {doubt.column for doubt in table.doubts}
     profiles = [catalog.glance(table, each) for each in table.columns[:_COLUMNS_LOOKED_AT] if each.name not in doubted]
     measures = [each for each in profiles if each.column.is_numeric and is_quantity(each.column.name)]
-    measures.sort(key=lambda each: (not _ADDS_UP.search(each.column.name), -each.distinct))
+    measures.sort(key=lambda each: (not adds_up(each.column.name), -each.distinct))
     groups = [each for each in profiles if each.column.is_text and 1 < each.distinct <= _MOST_GROUPS]
     groups.sort(key=lambda each: (each.distinct == table.row_count, abs(each.distinct - 6)))
     dates = [each for each in profiles if each.column.is_temporal and each.distinct > 2]
@@ -44,7 +42,7 @@ def _about(catalog: Catalog, table: Table) -> Iterator[str]:
 
 
 def _amount(measure: str) -> str:
-    if not _ADDS_UP.search(measure):
+    if not adds_up(measure):
         return f"average {measure}"
     return f"sum of {measure}" if "total" in measure.lower() else f"total {measure}"
 

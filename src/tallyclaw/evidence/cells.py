@@ -8,11 +8,23 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
 _NO_QUANTITY = re.compile(r"(^|[\W_])(id|year|yr|zip|code|postcode|key|jahr|année)s?($|[\W_])|年", re.IGNORECASE)
+_ADDS_UP = re.compile(
+    r"revenue|sales|amount|total|profit|cost|spend|quantity|units|fare|count|volume|umsatz|betrag|金额|销售额|收入|利润|数量|销量",
+    re.IGNORECASE,
+)
+_IS_A_RATE = re.compile(
+    r"discount|country|avg|mean|unit.?cost|(?<![a-z])(?:per|rate|pct)(?![a-z])|%|率|单价", re.IGNORECASE
+)
 
 
 def is_quantity(column: str) -> bool:
     """False for years, ids and codes, which are numbers but measure nothing."""
     return _NO_QUANTITY.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column)) is None
+
+
+def adds_up(column: str) -> bool:
+    """Whether its sum means something, as that of an age or a price does not."""
+    return _ADDS_UP.search(column) is not None and _IS_A_RATE.search(column) is None
 
 
 def show_number(value: float | Decimal, *, grouped: bool = True) -> str:

@@ -1,6 +1,6 @@
 """A chat's results. Running a query adds one, which later queries can read by name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -33,6 +33,8 @@ class Evidence:
         self.catalog = catalog
         self._records = records
         self._chat_id = chat_id
+        self.stand_ins: Mapping[str, Result] = {}
+        """In a replay, what the old names of results now mean."""
 
     def results(self) -> list[Result]:
         return results_of(self._records, self._chat_id)
@@ -117,7 +119,9 @@ class Evidence:
         except Refused:
             return sql
 
-    def check(self, text: str, questions: Sequence[str]) -> list[Figure]:
+    def check(self, text: str, questions: Sequence[str], among: Collection[str] | None = None) -> list[Figure]:
+        """`among` are the ids of the only results that a figure may quote."""
+
         @cache
         def values_in(table: str) -> dict[str, list[str]]:
             known = self.catalog.by_name.get(table)
@@ -126,10 +130,11 @@ class Evidence:
         def lookup(tables: Collection[str]) -> dict[str, list[str]]:
             return {column.lower(): values for table in tables for column, values in values_in(table).items()}
 
-        return check_figures(text, questions=questions, results=self.results(), lookup=lookup)
+        return check_figures(text, questions=questions, results=self.results(), lookup=lookup, among=among)
 
     def _earlier(self) -> dict[str, Result]:
-        return {result.name: result for result in self.results() if result.name not in self.catalog.by_name}
+        own = {result.name: result for result in self.results() if result.name not in self.catalog.by_name}
+        return own | {**self.stand_ins}
 
     def _read(self, name: str, earlier: Result | None) -> Read:
         if earlier:

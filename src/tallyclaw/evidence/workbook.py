@@ -36,15 +36,22 @@ def write_workbook(result: Result, rows: Iterable[Row], path: Path) -> None:
         if count > most:
             raise UsageError(f"{result.name} has more {what} than the {most:,} that Excel holds. {_OTHER_FORMATS}")
     book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
-    _fill_sheet(book, result, rows)
+    fill_sheet(book, book.add_worksheet("Result"), result, rows)
     try:
         book.close()
     except FileCreateError as error:
         raise error.args[0] from None  # The OSError inside it says what is wrong with the disk.
 
 
-def _fill_sheet(book: Any, result: Result, rows: Iterable[Row]) -> None:
-    sheet = book.add_worksheet("Result")
+def write_as_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, column, text, style)
+
+
+def fill_sheet(book: Any, sheet: Any, result: Result, rows: Iterable[Row]) -> None:
     header = book.add_format({"bold": True, "bottom": 1})
     formats = {
         date: book.add_format({"num_format": "yyyy-mm-dd"}),
@@ -59,11 +66,7 @@ def _fill_sheet(book: Any, result: Result, rows: Iterable[Row]) -> None:
                 f"Column {column + 1} of {result.name} has text longer than the {MAX_CHARACTERS:,} characters "
                 f"that an Excel cell holds. {_OTHER_FORMATS}"
             )
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take this for its own markup, and write it unescaped.
-            sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
-        else:
-            sheet.write_string(row, column, text, style)
+        write_as_text(sheet, row, column, text, style)
 
     for at, column in enumerate(result.columns):
         write_text(0, at, column.name, header)

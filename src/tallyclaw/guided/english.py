@@ -93,6 +93,16 @@ YES, NO = word_set("yes y true t 1"), word_set("no n false f 0")
 
 CHART = any_of("chart, plot, graph, visuali[sz]e, draw, histogram")
 SAVE = re.compile(r"\b(?:save|export)\b.*?\b(csv|excel|xlsx|workbook|parquet)\b|\b(?:save|export) (?:it|this|that)\b")
+REPORT = re.compile(
+    r"\b(?:make|write|create|build|give|prepare|produce|generate|want|need)\b[^.?!]{0,24}\ban? (?:\w+ ){0,2}report\b"
+    r"|^(?:an? )?report (?:on|about)\b|(?:写|做|生成|出一|出份).{0,20}报告"
+)
+REPORT_AS = {
+    "html": any_of("html, web ?page"),
+    "docx": any_of("docx, word"),
+    "xlsx": any_of("xlsx, excel, workbook"),
+    "md": any_of("markdown"),
+}
 OVERVIEW = re.compile(
     r"\b(?:describe|summari[sz]e|overview|summary of|tell me about|what(?:'s| is) in|(?:what|which|how many|list the) "
     r"(?:are the )?(?:columns|tables|fields))\b"

@@ -40,6 +40,8 @@ class Turn:
 
 def recipe_for(turn: Turn) -> Steps:
     question = turn.questions[-1]
+    if english.REPORT.search(fold(question)):
+        return _report(turn)
     if is_about_last_result(question) and turn.evidence.results():
         return _act_on_last_result(turn)
     return _look_up(turn) if any(table.is_text for table in turn.evidence.catalog.tables) else _query(turn)
@@ -88,6 +90,19 @@ async def _query(turn: Turn) -> Steps:
             yield Reply(text=text)
             return
     raise CannotAnswer(f"Every query that the model wrote failed. {failures[-1].error.full}")
+
+
+async def _report(turn: Turn) -> Steps:
+    """Code writes all of it. The answer is as much of its summary as passes the figure check by its words."""
+    question = turn.questions[-1]
+    file_type = next((name for name, cue in english.REPORT_AS.items() if cue.search(fold(question))), "pdf")
+    reply = yield _call("report_build", about=question.partition("\n\n")[0][:1000], file_type=file_type)
+
+    def passes(text: str) -> bool:
+        return all(figure.status is not Status.UNVERIFIED for figure in turn.evidence.check(text, turn.questions))
+
+    kept = await in_thread(lambda: [*filter(passes, reply.text.full.split("\n\n"))])
+    yield Reply(text=reply.text.full if reply.failed else "\n\n".join(kept) or "The report is ready.")
 
 
 async def _look_up(turn: Turn) -> Steps:

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from tallyclaw.evidence.results import Read
+from tallyclaw.notebooks.dataflow import statements_of
 from tallyclaw.notebooks.outputs import Output
 from tallyclaw.store.events import Event
 from tallyclaw.store.home import Records
@@ -31,6 +32,13 @@ class Cell(BaseModel, frozen=True, defer_build=True):
     @property
     def failed(self) -> bool:
         return self.failed_at is not None or bool(self.cause)
+
+    def what_ran(self) -> list[str]:
+        """Its code. If it failed, only the statements before the fault, since later cells may rest on them."""
+        if not self.failed:
+            return [self.code]
+        ends = [end for each in statements_of(self.code) if (end := each.end_lineno or 0) < (self.failed_at or 0)]
+        return ["\n".join([*self.code.split("\n")[:end], "# The rest of this cell failed."]) for end in ends[-1:]]
 
 
 class CellRan(Event):

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from tallyclaw.evidence.marks import marked
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Read, Result
 from tallyclaw.notebooks.cells import Cell
-from tallyclaw.notebooks.dataflow import statements_of
 from tallyclaw.notebooks.document import Notebook
 from tallyclaw.notebooks.kernel import INSIDE, SEED
 from tallyclaw.quoting import quote_name
@@ -100,19 +99,11 @@ def _notebook(title: str, steps: Sequence[Step]) -> Notebook:
                 if kernel not in (None, step.kernel):
                     notebook.insert(f"# Python started anew here.\n%reset -f\n{_START}")
                 kernel = step.kernel
-                for code in _what_ran(step):
+                for code in step.what_ran():
                     number = notebook.insert(code)
                     if not step.failed:
                         notebook.show(number, step)
     return notebook
-
-
-def _what_ran(cell: Cell) -> Iterator[str]:
-    """Of a cell that failed, the statements before the fault, since later cells may rest on them."""
-    if not cell.failed:
-        yield cell.code
-    elif done := [each for each in statements_of(cell.code) if (each.end_lineno or 0) < (cell.failed_at or 0)]:
-        yield "\n".join([*cell.code.split("\n")[: done[-1].end_lineno], "# The rest of this cell failed."])
 
 
 def _literal(sql: str) -> str:

@@ -63,7 +63,7 @@ class Lab:
 
     def run_new(self, path: str, code: str, seconds: float | None = None) -> Ran:
         """As the last cell of a notebook. One that has grown too large, or is broken, holds no cell up."""
-        ran = self._run(code, seconds)
+        ran = self.run(code, seconds)
         try:
             self._keep(path, None, ran.cell)
         except UsageError as error:
@@ -74,7 +74,7 @@ class Lab:
         notebook = Notebook.read(self.desk.workspace.files, path)
         if not notebook.is_code(number):
             raise UsageError(f"Cell {number} holds no code.")
-        ran = self._run(notebook.source(number), seconds)
+        ran = self.run(notebook.source(number), seconds)
         self._keep(path, number, ran.cell)
         return ran
 
@@ -90,7 +90,7 @@ class Lab:
         workspace.files.write(path, notebook.text())
         workspace.history.accept(workspace.files.name_of(path))
 
-    def _run(self, code: str, seconds: float | None) -> Ran:
+    def run(self, code: str, seconds: float | None) -> Ran:
         if len(code := _as_it_runs(code)) > LONGEST_CELL:
             raise UsageError(f"The cell is longer than {LONGEST_CELL:,} characters.")
         desk, cell_id = self.desk, new_id("cell")

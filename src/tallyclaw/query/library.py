@@ -1,10 +1,11 @@
 """All that one principal can query: files, servers and named datasets, opened as a catalog."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.definitions import load_definitions
 from tallyclaw.query.engine import EnginePool
@@ -62,6 +63,18 @@ class Library:
             self._described,
         )
         return Catalog(tables, self._pool, definitions, [*faults, *warnings])
+
+    def catalog_of_what_is_left(self, sources: Sequence[Source]) -> Catalog:
+        """A file that has gone makes what rests on it stale, but must not hide it."""
+        try:
+            return self.catalog(sources)
+        except TallyclawError:
+            return self.catalog([*filter(self._opens, sources)])
+
+    def _opens(self, source: Source) -> bool:
+        with suppress(TallyclawError):
+            return bool(self.catalog([source]))
+        return False
 
     def remember(self, table: Table, doubt: Doubt, choice: str) -> None:
         """It then holds for every file with the table's columns."""

@@ -15,7 +15,10 @@ _FRAME = """<!doctype html><title>Preview</title>
 onmessage = ({ source, data }) => {
   const page = new DOMParser().parseFromString(data, "text/html");
   for (const each of page.querySelectorAll("script, link, meta, base, iframe, object, embed, template")) each.remove();
-  for (const each of page.querySelectorAll("a, area")) each.removeAttribute("href");
+  for (const each of page.querySelectorAll("a, area")) {
+    const place = each.getAttribute("href");
+    place?.startsWith("#") ? each.setAttribute("href", "about:srcdoc" + place) : each.removeAttribute("href");
+  }
   if (source === parent) document.querySelector("iframe").srcdoc = "<!doctype html>" + page.documentElement.outerHTML;
 };
 </script>

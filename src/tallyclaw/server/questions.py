@@ -19,6 +19,7 @@ def put_question(
     scope: Sequence[Source] | None = None,
     run_id: str | None = None,
     project: Project | None = None,
+    effort: str | None = None,
 ) -> Run:
     """It answers the question that the chat waits on, if there is one, and else joins the chat's line."""
     app, records = services.app, services.records
@@ -32,6 +33,6 @@ def put_question(
         if scope is None:
             owner = records.chats.find(chat_id) or project
             scope = [*map(Source.restored, owner.scope)] if owner else services.shelf.for_new_chats()
-        run = app.enqueue(text, chat_id, scope, run_id, project)
+        run = app.enqueue(text, chat_id, scope, run_id, project, effort)
     services.supervisor.wake()
     return run

@@ -11,6 +11,7 @@ from tallyclaw.evidence.marks import marked, without_ticks
 from tallyclaw.models.events import ModelChosen, ReasoningDrafted
 from tallyclaw.notebooks.cells import CellRan
 from tallyclaw.outcome import outcome_of
+from tallyclaw.reports.tools import ReportDrafted
 from tallyclaw.server.services import View
 from tallyclaw.server.views import ApprovalView, ResultView, RunSummary
 from tallyclaw.store.events import Entry, Notice, Progress
@@ -79,6 +80,8 @@ class Turn(RunSummary):
     cells: list[str]
     """The ids of the Python cells that it ran."""
     todos: list[Todo]
+    reports: list[str]
+    """The ids of those that it wrote or revised."""
     files: list[str]
     warnings: list[str]
     approval: ApprovalView | None
@@ -109,12 +112,13 @@ def turn_of(records: Records, run_id: str) -> Turn:
             "steps": _steps(entries),
             "answer": outcome.text,
             "marked_answer": marked(outcome.text, figures),
-            "parts": _parts(outcome.text, figures),
-            "figures": [_figure(figure, figures) for figure in figures],
+            "parts": parts_of(outcome.text, figures),
+            "figures": [figure_view(figure, figures) for figure in figures],
             "results": [*map(ResultView.of, outcome.results)],
             "charts": [chart.title for chart, _ in outcome.charts] if outcome.text else [],
             "cells": [ran.cell_id for ran in records.events.of_run(run_id, CellRan)],
             "todos": [each for latest in records.events.of_run(run_id, TodosChanged)[-1:] for each in latest.todos],
+            "reports": [*{each.report_id: None for each in records.events.of_run(run_id, ReportDrafted)}],
             "files": [path.name for path in outcome.files],
             "warnings": outcome.warnings,
             "approval": outcome.waiting_on,
@@ -168,7 +172,7 @@ def _plain_step(event: object) -> Step | None:
     return None
 
 
-def _parts(text: str, figures: Sequence[Figure]) -> list[Part]:
+def parts_of(text: str, figures: Sequence[Figure]) -> list[Part]:
     parts, start = [], 0
     for place, figure in enumerate(figures):
         if figure.status is not Status.GIVEN and figure.start >= start:
@@ -182,7 +186,7 @@ def _parts(text: str, figures: Sequence[Figure]) -> list[Part]:
     return [*parts, Part(text=without_ticks(text[start:]))]
 
 
-def _figure(figure: Figure, figures: Sequence[Figure]) -> FigureView:
+def figure_view(figure: Figure, figures: Sequence[Figure]) -> FigureView:
     bound = figure.binding
     starts = [each.start for each in figures]
     return FigureView(

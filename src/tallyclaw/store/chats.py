@@ -43,7 +43,7 @@ class Chats:
     def recent(self, limit: int, words: str = "") -> list[Chat]:
         """With `words`, those that have them in their title, a question or an answer."""
         sql = """
-            SELECT * FROM chats WHERE principal = ?1 AND (instr(casefold(title), ?2) OR EXISTS (
+            SELECT * FROM chats WHERE principal = ?1 AND parent IS NULL AND (instr(casefold(title), ?2) OR EXISTS (
                 SELECT 1 FROM runs LEFT JOIN events ON events.run = runs.id AND events.once = 'answered'
                 WHERE chat = chats.id
                 AND instr(casefold(question || ' ' || coalesce(json_extract(payload, '$.text'), '')), ?2)
@@ -74,6 +74,13 @@ class Chats:
         if row is None:
             raise Conflict(f'The chat id "{chat_id}" is taken. Choose another.')
         return _chat(row)
+
+    def aside(self, parent: Chat, title: str) -> Chat:
+        """For work that needs a context of its own. It is not listed, and goes with its parent."""
+        with self._database.transaction():
+            chat = self.save(None, title, parent.scope)
+            self._database.rows("UPDATE chats SET parent = ? WHERE id = ?", parent.id, chat.id)
+        return chat
 
     def change(
         self, chat_id: str, *, title: str | None = None, scope: Scope | None = None, is_held: bool | None = None

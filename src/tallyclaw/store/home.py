@@ -9,12 +9,14 @@ from typing import Literal
 
 from tallyclaw.errors import StoreError
 from tallyclaw.store.approvals import Approvals
+from tallyclaw.store.artifacts import ArtifactRows
 from tallyclaw.store.cells import CellRows
 from tallyclaw.store.chats import Chats
 from tallyclaw.store.database import Database
 from tallyclaw.store.datasets import Datasets
 from tallyclaw.store.events import EventLog
 from tallyclaw.store.files import FileStore, explained_write, private_folder
+from tallyclaw.store.ledger import LedgerRows
 from tallyclaw.store.named_datasets import NamedDatasets
 from tallyclaw.store.passwords import PASSWORDS_FILE, Passwords
 from tallyclaw.store.projects import Projects
@@ -56,6 +58,8 @@ class Records:
         self.named_datasets = NamedDatasets(database, principal.id)
         self.projects = Projects(database, principal.id)
         self.cells = CellRows(database, principal.id)
+        self.ledger = LedgerRows(database, principal.id)
+        self.artifacts = ArtifactRows(database, principal.id)
         self.passwords = Passwords(home, principal.id)
 
 
@@ -83,7 +87,8 @@ class Store:
 
     def files_of(self, chat_id: str) -> dict[str, float]:
         """Each with the time when the chat last stored it."""
-        sql = f"SELECT file, max(at) FROM {_USES_OF_FILES} WHERE chat = ? GROUP BY file"
+        family = "SELECT id FROM chats WHERE ?1 IN (id, parent)"
+        sql = f"SELECT file, max(at) FROM {_USES_OF_FILES} WHERE chat IN ({family}) GROUP BY file"
         return {row[0]: row[1] for row in self.database.rows(sql, chat_id)}
 
     def remove_unused(self, files: Mapping[str, float]) -> None:

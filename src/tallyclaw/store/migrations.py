@@ -134,4 +134,26 @@ MIGRATIONS: tuple[str, ...] = (
     ) STRICT;
     CREATE INDEX cells_by_chat ON cells (chat);
     """,
+    """
+    ALTER TABLE chats ADD COLUMN parent TEXT REFERENCES chats ON DELETE CASCADE;
+
+    CREATE TABLE ledger (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,
+        kind TEXT NOT NULL,
+        record TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX ledger_by_chat ON ledger (chat, kind);
+
+    CREATE TABLE artifacts (
+        id TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        principal TEXT NOT NULL REFERENCES principals,
+        sha256 TEXT NOT NULL,
+        receipt TEXT NOT NULL,
+        page BLOB NOT NULL,
+        PRIMARY KEY (id, version)
+    ) STRICT;
+    """,
 )

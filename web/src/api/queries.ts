@@ -31,6 +31,11 @@ export function refresh(...subjects: string[]) {
   return Promise.all(subjects.map((subject) => queries.invalidateQueries({ queryKey: [subject] })));
 }
 
+/** Before going to a page that must find something new in it, and not what was fetched before. */
+export function forget(subject: string) {
+  queries.removeQueries({ queryKey: [subject] });
+}
+
 /** Something that the user does. A failure is announced, and the subjects that it touches are fetched again. */
 export function useAction<Given = void, Made = unknown>(act: (given: Given) => Promise<Made>, ...subjects: string[]) {
   return useMutation({ mutationFn: act, onSettled: () => refresh(...subjects) });

@@ -1,6 +1,6 @@
 import { Group, Menu } from "@mantine/core";
-import { Copy, RotateCw, Share, ThumbsDown, ThumbsUp } from "lucide-react";
-import { api, ofRun } from "../api/client";
+import { Copy, Pin, RotateCw, Share, ThumbsDown, ThumbsUp } from "lucide-react";
+import { api, ofChat, ofRun } from "../api/client";
 import { save } from "../api/files";
 import { useAction } from "../api/queries";
 import { t } from "../language";
@@ -21,6 +21,10 @@ export function Actions({ turn, onRetry }: CardProps & { onRetry: () => void }) 
       api.GET("/api/runs/{run_id}/export", { params: { ...ofRun(turn.id).params, query: { kind } }, parseAs: "blob" }),
       `answer.${kind}`,
     ),
+  );
+  const pin = useAction(
+    () => api.POST("/api/sessions/{session_id}/board", { ...ofChat(turn.chat_id), body: { run_id: turn.id } }),
+    "board",
   );
   const rated = (rating: -1 | 1) => ({
     "aria-pressed": turn.rating === rating,
@@ -47,6 +51,14 @@ export function Actions({ turn, onRetry }: CardProps & { onRetry: () => void }) 
         <>
           <IconButton label={t("Good answer")} icon={ThumbsUp} {...rated(1)} />
           <IconButton label={t("Bad answer")} icon={ThumbsDown} {...rated(-1)} />
+          {turn.results.length > 0 && (
+            <IconButton
+              label={pin.isSuccess ? t("Pinned") : t("Pin to the board")}
+              icon={Pin}
+              disabled={pin.isSuccess}
+              onClick={() => pin.mutate()}
+            />
+          )}
         </>
       )}
       {!read_only && <IconButton label={t("Ask again")} icon={RotateCw} onClick={onRetry} />}

@@ -6,7 +6,6 @@ import type { Schemas } from "../api/client";
 import { type Phrase, t } from "../language";
 import { useEvidence } from "./EvidenceDrawer";
 import { figuresAsElements, withoutMarks, withPlaceholders } from "./figures";
-import type { CardProps } from "./TurnView";
 
 export const STATUSES: Record<Schemas["Status"], Phrase> = {
   verified: "Verified",
@@ -16,7 +15,9 @@ export const STATUSES: Record<Schemas["Status"], Phrase> = {
   unverified: "Unverified",
 };
 
-const Shown = createContext<Schemas["Turn"] | null>(null);
+type Checked = Pick<Schemas["Turn"], "parts" | "figures">;
+
+const Shown = createContext<Checked | null>(null);
 
 // An answer may quote a cell, so nothing in it is fetched or followed. Markdown leaves HTML as text by itself.
 const ELEMENTS: Components = {
@@ -43,7 +44,7 @@ export function Prose({ text, labels = [] }: { text: string; labels?: string[] }
   );
 }
 
-export function Answer({ turn }: CardProps) {
+export function Answer({ turn }: { turn: Checked }) {
   return (
     <div className="answer">
       <Shown value={turn}>

@@ -2,7 +2,7 @@ import { Paper, useComputedColorScheme } from "@mantine/core";
 import { useElementSize } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ImageDown } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { api, reply } from "../api/client";
 import { save } from "../api/files";
 import { useAction } from "../api/queries";
@@ -19,24 +19,16 @@ export function Charts({ turn }: CardProps) {
 }
 
 function Chart({ runId, place, title }: { runId: string; place: number; title: string }) {
-  const { ref, width } = useElementSize();
   const path = { run_id: runId, place };
-  const query = { width: Math.floor(width / WIDTH_STEP) * WIDTH_STEP, dark: useComputedColorScheme() === "dark" };
-  const spec = useQuery({
-    queryKey: ["chart", path, query],
-    queryFn: () => reply(api.GET("/api/runs/{run_id}/charts/{place}", { params: { path, query } })),
-    enabled: query.width >= 100,
-    placeholderData: keepPreviousData,
-    staleTime: Infinity,
-  });
   const download = useAction(() =>
     save(api.GET("/api/runs/{run_id}/charts/{place}/file", { params: { path }, parseAs: "blob" }), "chart.png"),
   );
   return (
-    <Paper component="figure" ref={ref} aria-label={title} withBorder m={0} p="sm" pos="relative">
-      <Loaded query={spec} height={240}>
-        {(data) => <Drawing spec={data} />}
-      </Loaded>
+    <FittedChart
+      title={title}
+      source={path}
+      fetchSpec={(query) => reply(api.GET("/api/runs/{run_id}/charts/{place}", { params: { path, query } }))}
+    >
       <IconButton
         label={t("Save as a picture")}
         icon={ImageDown}
@@ -46,6 +38,33 @@ function Chart({ runId, place, title }: { runId: string; place: number; title: s
         loading={download.isPending}
         onClick={() => download.mutate()}
       />
+    </FittedChart>
+  );
+}
+
+type FittedProps = {
+  title: string;
+  source: unknown;
+  fetchSpec: (fit: { width: number; dark: boolean }) => Promise<object>;
+  children?: ReactNode;
+};
+
+export function FittedChart({ title, source, fetchSpec, children }: FittedProps) {
+  const { ref, width } = useElementSize();
+  const query = { width: Math.floor(width / WIDTH_STEP) * WIDTH_STEP, dark: useComputedColorScheme() === "dark" };
+  const spec = useQuery({
+    queryKey: ["chart", source, query],
+    queryFn: () => fetchSpec(query),
+    enabled: query.width >= 100,
+    placeholderData: keepPreviousData,
+    staleTime: Infinity,
+  });
+  return (
+    <Paper component="figure" ref={ref} aria-label={title} withBorder m={0} p="sm" pos="relative">
+      <Loaded query={spec} height={240}>
+        {(data) => <Drawing spec={data} />}
+      </Loaded>
+      {children}
     </Paper>
   );
 }

@@ -7,12 +7,13 @@ import { DatasetChoice, useAttention } from "../data/DatasetChoice";
 import { t } from "../language";
 import { WorkspacePanel } from "../notebook/WorkspacePanel";
 import { ExperimentsPanel } from "../projects/Experiments";
+import { ReportsPanel } from "../reports/ReportsPanel";
 import { useEvidence } from "./EvidenceDrawer";
 import { SavedFile } from "./Files";
 import { Panel, type PanelProps, progressOf } from "./Panel";
 
 /** A feature adds its panel here. */
-const PANELS: ComponentType<PanelProps>[] = [Scope, WorkspacePanel, ExperimentsPanel, Files, Results];
+const PANELS: ComponentType<PanelProps>[] = [Scope, ReportsPanel, WorkspacePanel, ExperimentsPanel, Files, Results];
 
 export function Rail({ chat }: PanelProps) {
   return (

@@ -23,9 +23,12 @@ const rowsOf = (result_id: string, query: Paging, signal?: AbortSignal) =>
 
 /** The result that the answer rests on. The others are among the steps. */
 export function Results({ turn }: CardProps) {
-  const show = useEvidence();
   const result = turn.results.at(-1);
-  if (!result || !turn.answer) return null;
+  return result && turn.answer ? <ResultCard result={result} /> : null;
+}
+
+export function ResultCard({ result }: { result: Result }) {
+  const show = useEvidence();
   const { row_count, columns } = result;
   const isMetrics =
     row_count === 1 && columns.length <= MOST_TILES[result.language] && columns.some((column) => column.is_numeric);

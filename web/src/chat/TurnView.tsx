@@ -4,6 +4,7 @@ import type { Schemas } from "../api/client";
 import { t } from "../language";
 import { CellDrawings } from "../notebook/Outputs";
 import { Caution, Failure, Loaded } from "../parts/Loaded";
+import { ReportLinks } from "../reports/ReportsPanel";
 import { Actions } from "./Actions";
 import { Answer, Draft } from "./Answer";
 import { ApprovalCard } from "./ApprovalCard";
@@ -17,7 +18,17 @@ import { isOpen, isWorking, useTurn } from "./useTurn";
 export type CardProps = { turn: Schemas["Turn"] };
 
 /** What follows a turn's answer, in order. A feature adds its card here; each draws nothing if it has nothing. */
-const CARDS: ComponentType<CardProps>[] = [Todos, Warnings, CellDrawings, Charts, Results, Files, ApprovalCard, Ending];
+const CARDS: ComponentType<CardProps>[] = [
+  Todos,
+  Warnings,
+  CellDrawings,
+  Charts,
+  Results,
+  ReportLinks,
+  Files,
+  ApprovalCard,
+  Ending,
+];
 
 type Props = { run: Schemas["RunSummary"]; onAsk: (question: string) => void };
 

@@ -1,11 +1,11 @@
-import { Anchor, FileButton, Group, Text } from "@mantine/core";
+import { Anchor, Button, FileButton, Group, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Download, Trash2, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, ofChat, reply } from "../api/client";
 import { save } from "../api/files";
-import { useAction } from "../api/queries";
+import { forget, useAction } from "../api/queries";
 import { Panel, type PanelProps, progressOf } from "../chat/Panel";
 import { t } from "../language";
 import { bytes, moment } from "../language/formats";
@@ -51,6 +51,14 @@ export function WorkspacePanel({ chat }: PanelProps) {
     "workspace",
     "notebook",
   );
+
+  const publish = useAction(async (path: string) => {
+    const receipt = await reply(
+      api.POST("/api/sessions/{session_id}/artifacts", { ...ofChat(chat.id), body: { path } }),
+    );
+    forget("artifacts");
+    navigate(`/published/${receipt.artifact_id}`);
+  });
 
   function open(path: string, size: number) {
     if (path.endsWith(".ipynb")) navigate(notebookPath(chat.id, path));
@@ -113,6 +121,11 @@ export function WorkspacePanel({ chat }: PanelProps) {
       {previewed && (
         <Dialog title={previewed} size="70rem" zIndex={300} onClose={() => setPreviewed(undefined)}>
           <Preview chatId={chat.id} path={previewed} />
+          {!read_only && /\.html?$/i.test(previewed) && (
+            <Button variant="default" mt="sm" loading={publish.isPending} onClick={() => publish.mutate(previewed)}>
+              {t("Publish it, marked as unchecked")}
+            </Button>
+          )}
         </Dialog>
       )}
     </Panel>

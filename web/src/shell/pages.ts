@@ -1,4 +1,4 @@
-import { Database, FolderKanban, type LucideIcon, Settings, SquarePen } from "lucide-react";
+import { Database, FileText, FolderKanban, type LucideIcon, Settings, SquarePen } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { ChatPage } from "../chat/ChatPage";
 import { NewChatPage } from "../chat/NewChatPage";
@@ -11,8 +11,16 @@ export const PAGES: Page[] = [
   { path: "/", view: NewChatPage, link: { to: "/", label: "New chat", icon: SquarePen } },
   { path: "/chats/:id", view: ChatPage },
   { path: "/chats/:id/notebook", view: lazy(() => import("../notebook/NotebookPage")) },
+  { path: "/chats/:id/work/:tab", view: lazy(() => import("../reports/WorkPage")) },
   { path: "/data", view: lazy(() => import("../data/DataPage")), link: { to: "/data", label: "Data", icon: Database } },
   { path: "/data/:id", view: lazy(() => import("../data/DatasetPage")) },
+  {
+    path: "/reports",
+    view: lazy(() => import("../reports/ReportsPage")),
+    link: { to: "/reports", label: "Reports", icon: FileText },
+  },
+  { path: "/reports/:id", view: lazy(() => import("../reports/ReportPage")) },
+  { path: "/published/:id", view: lazy(() => import("../reports/PublishedPage")) },
   {
     path: "/projects",
     view: lazy(() => import("../projects/ProjectsPage")),

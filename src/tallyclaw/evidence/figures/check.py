@@ -23,14 +23,21 @@ Lookup = Callable[[Collection[str]], SourceValues]
 """Given some tables, their values that the text holds."""
 
 
-def check_figures(text: str, *, questions: Sequence[str], results: Sequence[Result], lookup: Lookup) -> list[Figure]:
+def check_figures(
+    text: str,
+    *,
+    questions: Sequence[str],
+    results: Sequence[Result],
+    lookup: Lookup,
+    among: Collection[str] | None = None,
+) -> list[Figure]:
     """`questions` are the user's own words, and `results` the chat's; both end with the latest."""
     prose = Prose(text, questions[-1] if questions else "")
     if not prose.numerals:
         return []
     with localcontext(prec=60):
         sheets = []
-        for result in reversed(results[-RESULTS_CHECKED:]):
+        for result in reversed([each for each in results if among is None or each.id in among][-RESULTS_CHECKED:]):
             lineage = lineage_of(result, results)
             sheets.append(Sheet(prose, result, lineage, lookup(lineage.tables)))
         return _Check(prose, sheets, _numbers_in(questions)).figures()

@@ -38,7 +38,7 @@ def derive(prose: Prose, figure: Numeral, figures: Sequence[Numeral], quotes: Ma
     for formula, taken in _announced(figure, words, operands):
         # A careful writer works from the exact cells, a quick one from the figures as they are rounded.
         for values in ([each.quote.value for each in taken], [each.numeral.value for each in taken]):
-            value = _worked_out(formula, values)
+            value = worked_out(formula, values)
             if value is not None and _is_written(figure, value, words) and _is_about(setting, words, formula, taken):
                 starts = tuple(each.numeral.start for each in taken)
                 return Quote(taken[0].quote.sheet, value, Binding(figure.format, formula=formula, operands=starts))
@@ -90,7 +90,7 @@ def _announced(figure: Numeral, words: str, operands: Sequence[Operand]) -> Iter
                     yield "sum", group
 
 
-def _worked_out(formula: str, values: Sequence[Decimal]) -> Decimal | None:
+def worked_out(formula: str, values: Sequence[Decimal]) -> Decimal | None:
     first, second = values[:2]
     if formula == "sum":
         return sum(values, Decimal(0))

@@ -25,7 +25,7 @@ class Prose:
         self.folded = fold(text)
         self.question = fold(question)
         self.numerals = find_numerals(text, self.folded, decimal_comma=uses_decimal_comma(self.folded, self.question))
-        self._sentences = sentences_of(text, self.folded)
+        self.sentences = sentences_of(text, self.folded)
 
     @cached_property
     def tokens(self) -> list[Token]:
@@ -36,7 +36,7 @@ class Prose:
 
     def sentence_of(self, span: Span) -> Sentence:
         fallback = Sentence(span.start, span.end, (), 0)
-        return next((each for each in self._sentences if each.start <= span.start < each.end), fallback)
+        return next((each for each in self.sentences if each.start <= span.start < each.end), fallback)
 
     def clauses(self, sentence: Span, unbroken: Sequence[Span]) -> list[Clause]:
         clauses, start, compares = [], sentence.start, False

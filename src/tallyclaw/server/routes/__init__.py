@@ -4,8 +4,11 @@ from tallyclaw.server.routes import (
     agent,
     approvals,
     datasets,
+    findings,
     notebooks,
     projects,
+    published,
+    reports,
     results,
     runs,
     sessions,
@@ -27,6 +30,9 @@ _MODULES = (
     workspaces,
     notebooks,
     projects,
+    findings,
+    reports,
+    published,
     settings,
 )
 ROUTERS = [module.router for module in _MODULES]

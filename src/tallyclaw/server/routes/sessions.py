@@ -64,6 +64,8 @@ class Question(Input):
     """What the chat may see from now on. By default what it saw so far, or what a new chat gets."""
     project: str | None = None
     """For a new chat: the id or the name of its project."""
+    effort: Literal["none", "low", "medium", "high"] | None = None
+    """How hard the model reasons on this one question."""
 
 
 class NewSession(Input):
@@ -160,7 +162,7 @@ async def delete_session(session_id: str, services: Given) -> None:
 async def ask(session_id: str, question: Question, services: Given) -> RunSummary:
     """As `/api/agent`, but it replies at once. The chat is made if it is new."""
     scope, project = _sources(services, question.datasets), _project(services, question.project)
-    run = put_question(services, session_id, question.text, scope=scope, project=project)
+    run = put_question(services, session_id, question.text, scope=scope, project=project, effort=question.effort)
     return RunSummary.model_validate(run)
 
 

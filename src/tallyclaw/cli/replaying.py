@@ -1,0 +1,67 @@
+"""A replay in a terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tallyclaw.app import App
+from tallyclaw.cli import screen
+from tallyclaw.cli.exports import refuse_a_source
+from tallyclaw.cli.reporting import show_passages
+from tallyclaw.cli.steps import Steps
+from tallyclaw.evidence.cells import json_cell, show_cell
+from tallyclaw.replay.running import Comparison, Replayed
+from tallyclaw.replays import original_of, replayed
+from tallyclaw.reports.studio import check_report_path
+from tallyclaw.sources.finding import Source
+
+EXIT_CODES = {"same": 0, "changed": 3, "not_reproducible": 4}
+
+
+def run_replay(app: App, named: str, given: Sequence[Source], out: Path | None, *, as_json: bool) -> int:
+    original, steps = original_of(app, named), Steps()
+    if out:
+        check_report_path(out)
+        refuse_a_source(out, [*given, *original.scope])
+    with steps.shown(), replayed(app, original, given, steps) as again:
+        if is_saved := out and not again.replayed.faults:
+            studio = app.studio(again.chat_id)
+            studio.export(studio.save(again.report().renamed()), out)
+    found = again.replayed
+    if as_json:
+        screen.print_json(_as_json(found))
+    else:
+        _show(found, is_an_answer=original.report is None)
+    for text in (*found.doubts, *found.faults):
+        screen.warn(text)
+    if is_saved:
+        screen.note(f"Saved {out}.")
+    return EXIT_CODES[found.status]
+
+
+def _as_json(found: Replayed) -> dict[str, Any]:
+    def described(each: Comparison) -> dict[str, Any]:
+        before, after = (
+            int(value) if value is not None and value % 1 == 0 else json_cell(value)
+            for value in (each.before, each.after)
+        )
+        return {"label": each.label, "before": before, "after": after}
+
+    return {
+        "status": found.status,
+        "changes": [described(each) for each in found.figures if each.is_changed],
+        "figures": [*map(described, found.figures)],
+        "warnings": found.doubts,
+        "faults": found.faults,
+    }
+
+
+def _show(found: Replayed, *, is_an_answer: bool) -> None:
+    if is_an_answer and not found.faults:
+        show_passages(*found.passages)
+    lines = [(show_cell(each.before), show_cell(each.after) or "gone", each) for each in found.figures]
+    left, right = (max((len(str(line[at])) for line in lines), default=0) for at in (0, 1))
+    for before, after, each in lines:
+        text = f"{before:>{left}} {'→' if each.is_changed else '='} {after:>{right}}  {each.label}"
+        screen.out().print(screen.plain(screen.spelled(text), "" if each.is_changed else "dim"), soft_wrap=True)
+    screen.out().print(screen.plain(f"{found.status.replace('_', ' ').capitalize()}.", "bold"))

@@ -1,0 +1,1 @@
+"""Running an answer or a report again, on the same data or on new, with no model."""

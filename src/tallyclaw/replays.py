@@ -1,0 +1,159 @@
+"""Replaying an answer, a report, or a report's file from elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tallyclaw.app import App
+from tallyclaw.errors import NotFound, TallyclawError, UsageError
+from tallyclaw.evidence.passages import Passage
+from tallyclaw.evidence.record import Evidence
+from tallyclaw.notebooks.lab import Lab
+from tallyclaw.outcome import outcome_of
+from tallyclaw.replay.recipe import Recipe, recipe_of
+from tallyclaw.replay.running import Replayed, replay
+from tallyclaw.replay.sources import TableMissing, sources_for
+from tallyclaw.reports.bundles import read_bundle
+from tallyclaw.reports.document import Report
+from tallyclaw.reports.drafting import of_an_answer
+from tallyclaw.reports.exploring import Exploration
+from tallyclaw.reports.phrases import Phrases
+from tallyclaw.reports.quality import origins_of
+from tallyclaw.sources.finding import Source
+from tallyclaw.store.events import Emit
+
+
+@dataclass(frozen=True)
+class Original:
+    recipe: Recipe
+    scope: list[Source]
+    chat_id: str | None
+    report: Report | None = None
+    question: str = ""
+
+
+def original_of(app: App, named: str) -> Original:
+    """By the id of a run or a report, or the path of an exported report."""
+    records = app.records
+    if run := records.runs.find(named):
+        if not (outcome := outcome_of(records, run.id)).text or not outcome.results:
+            raise UsageError("That run has no answer that rests on a query, so there is nothing to replay.")
+        answer = Passage(
+            text=outcome.text,
+            figures=outcome.figures,
+            result_ids=tuple(each.id for each in outcome.results),
+            by_model=True,
+        )
+        cited = {
+            outcome.results[-1].id,
+            *(each.result_id for each in outcome.figures),
+            *(result.id for _, result in outcome.charts),
+        }
+        answer = answer.model_copy(update={"result_ids": tuple(each for each in answer.result_ids if each in cited)})
+        recipe = recipe_of([answer], (), app.evidence(app.catalog([]), run.chat_id), records)
+        return Original(recipe, [*map(Source.restored, run.scope)], run.chat_id, question=run.question)
+    with suppress(NotFound):
+        report = app.studio(chat_id := records.ledger.chat_of(named)).report(named)
+        recipe = recipe_of(report.passages, report.result_ids, app.evidence(app.catalog([]), chat_id), records)
+        return Original(recipe, [*map(Source.restored, records.chats.get(chat_id).scope)], chat_id, report)
+    if named.isprintable() and len(named) < 1000 and Path(named).is_file():
+        return Original((bundle := read_bundle(Path(named))).recipe, [], None, bundle.report)
+    raise NotFound(f'"{named[:200]}" is no run, no report and no file.')
+
+
+@dataclass(frozen=True)
+class Again:
+    replayed: Replayed
+    original: Original
+    evidence: Evidence | None = None
+    chat_id: str = ""
+    scope: Sequence[Source] = ()
+
+    @property
+    def is_of_other_files(self) -> bool:
+        tables = self.evidence.catalog.by_name if self.evidence else {}
+        return any(
+            name in tables and tables[name].fingerprint != read.fingerprint
+            for name, read in self.original.recipe.tables.items()
+        )
+
+    def chat_scope(self, app: App) -> list[Source]:
+        """The original's sources, with the new ones in the place of those whose tables they took."""
+        taken = self.evidence.catalog.by_name.keys() if self.evidence else set[str]()
+        kept = (
+            each
+            for each in self.original.scope
+            if taken.isdisjoint(app.library.catalog_of_what_is_left([each]).by_name)
+        )
+        return [*self.scope, *(each for each in kept if app.library.catalog_of_what_is_left([each]).by_name)]
+
+    def report(self) -> Report:
+        """With the new figures, and a flag beside each sentence that they may have made false."""
+        replayed, old, evidence = self.replayed, self.original.report, self.evidence
+        if replayed.faults or evidence is None:
+            raise UsageError(" ".join(replayed.faults))
+        if old is None:
+            [answer] = replayed.passages
+            shown = [(None, evidence.result(answer.result_ids[-1]))]
+            report = of_an_answer(self.original.question, answer.text, answer.figures, shown, evidence)
+            return report.model_copy(update={"summary": answer})
+        report = old.rebound(iter(replayed.passages), {name: each.id for name, each in replayed.results.items()})
+        if replayed.status == "same" and not self.is_of_other_files:
+            return report
+        say, catalog = Phrases(report.language), evidence.catalog
+        looks = [Exploration(catalog.table(each.table), catalog, say) for each in old.origins[:3] if not old.by_model]
+        earlier = say("Of the earlier data: {text}")
+        sections = tuple(
+            each.model_copy(
+                update={
+                    "cautions": tuple(
+                        text if text.startswith(earlier[:6]) else earlier.format(text=text) for text in each.cautions
+                    )
+                }
+            )
+            for each in report.sections
+        )
+        origins = origins_of(report.result_ids, evidence, say, looks)
+        return report.model_copy(update={"origins": origins, "sections": sections, "is_replayed": True})
+
+
+@contextmanager
+def replayed(
+    app: App, original: Original, given: Sequence[Source], listener: Emit, *, in_its_chat: bool = False
+) -> Iterator[Again]:
+    """Unless it is in its own chat, it leaves nothing behind once the block ends."""
+    try:
+        scope = sources_for(original.recipe.tables, given, original.scope, app.library)
+    except TableMissing as error:
+        yield Again(Replayed({}, (), (), (), (str(error),)), original)
+        return
+    chat = (
+        app.records.chats.aside(app.records.chats.get(original.chat_id), "Replay")
+        if original.chat_id
+        else app.open_chat(None, "Replay", scope)
+    )
+    try:
+        app.records.chats.change(chat.id, scope=[each.stored() for each in scope])
+        holder = original.chat_id if in_its_chat and original.chat_id else chat.id
+        evidence, desk = app.evidence(app.catalog(scope, listener), holder), app.desk(chat.id)
+        if original.chat_id and any(step.cells for step in original.recipe.steps):
+            _copy_workspace(app, original.chat_id, chat.id)
+        yield Again(
+            replay(original.recipe, evidence, Lab(desk, app.kernels, evidence, listener)),
+            original,
+            evidence,
+            holder,
+            scope,
+        )
+    finally:
+        app.delete_chat(chat.id)
+
+
+def _copy_workspace(app: App, source: str, target: str) -> None:
+    """Its cells may read its files, and must not change them."""
+    old = app.desk(source)
+    app.records.chats.set_packages(target, (*old.python[1],))
+    for entry in old.workspace.files.entries():
+        with suppress(TallyclawError), old.workspace.files.opened(entry.path) as file:
+            app.desk(target).workspace.files.write(entry.path, file)

@@ -1,0 +1,1 @@
+"""Each file that a report can become."""

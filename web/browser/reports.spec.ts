@@ -1,0 +1,46 @@
+import { ask, expect, expectAccessible, RIDES, test, upload } from "./fixtures";
+
+test.describe.configure({ timeout: 180_000 });
+const SLOWLY = { timeout: 60_000 };
+
+test("a report is made, followed to a query, reviewed, published, and run on new data", async ({ page }) => {
+  await upload(page, "april.csv", RIDES.replace("900", "100"));
+  await page.reload();
+  await page.getByRole("checkbox", { name: "april" }).uncheck();
+  await upload(page);
+  await ask(page, "What is the total fare by borough?");
+  await page.getByRole("button", { name: "Pin to the board" }).click();
+  await page.getByRole("link", { name: "Board" }).click();
+  await expect(page.locator(".chart .mark-rect path")).toHaveCount(3);
+  await page.getByRole("tab", { name: "Review" }).click();
+  await expect(page.getByText("77, which is unverified")).toBeVisible();
+  await expectAccessible(page);
+  await page.getByRole("tab", { name: "Findings" }).click();
+  await page.getByRole("button", { name: "Check it" }).click();
+  await expect(page.getByText("No row of rides repeats another.")).toBeVisible();
+  await expectAccessible(page);
+
+  await page.getByRole("tab", { name: "Reports" }).click();
+  await page.getByRole("button", { name: "Write it with no model" }).click();
+  const report = page.frameLocator("iframe").frameLocator("iframe");
+  await report.getByRole("button", { name: "1,168.25" }).first().click(SLOWLY);
+  await expect(report.locator(":popover-open")).toContainText('sum("fare")');
+  await page.keyboard.press("Escape");
+  await report.getByRole("link", { name: "Sources" }).click();
+  await expect(report.getByRole("heading", { name: "Sources" })).toBeInViewport();
+  await expect(page.getByRole("button", { name: "Publish" })).toBeDisabled();
+  await page.getByRole("button", { name: "Review it" }).click();
+  await page.getByRole("button", { name: "Publish" }).click(SLOWLY);
+  await expect(report.getByText("Published, version 1")).toBeVisible(SLOWLY);
+
+  await page.getByRole("link", { name: "Its draft" }).click();
+  await page.getByRole("button", { name: "Run it on new data" }).click();
+  await page.getByRole("combobox", { name: "Data" }).selectOption({ label: "april" });
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await expect(page.getByRole("row", { name: /Total fare for Manhattan/ })).toContainText("1,168.25368.25", SLOWLY);
+  await page.keyboard.press("Escape");
+  await page.getByRole("combobox", { name: "Compare with" }).selectOption("1");
+  await expect(page.locator("ins").first()).toContainText("368.25");
+  await expect(page.getByText("Not reviewed yet")).toBeVisible();
+  await expect(page.getByText("has changed since it was read")).toHaveCount(0);
+});

@@ -32,6 +32,7 @@ metrics:
 """
 
 
+@pytest.mark.slow
 def test_a_name_stands_for_its_source_with_its_notes(wire, cli, write):
     write("raw export.csv", "day;net\n03/04/2025;5\n")
     write("about.md", "# Sales\n\nReturns are booked in the month after the sale.\n")

@@ -37,6 +37,7 @@ def test_a_projects_chats_share_files_and_instructions_but_no_variable(app, use,
     assert not shared.exists() and not app.records.chats.find("b")
 
 
+@pytest.mark.slow
 def test_a_project_from_the_command_line(cli, rides, wire, write):
     cli("catalog", "add", "elsewhere", write("elsewhere.csv", "a\n1\n"))
     assert cli("project", "add", "Fares", rides, "--python", sys.executable).returncode == 0

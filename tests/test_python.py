@@ -139,11 +139,12 @@ def test_a_broken_notebook_is_named_and_holds_no_cell_up(use):
     assert (use.files / "analysis.ipynb").read_text() == "{"
 
 
+@pytest.mark.slow
 def test_an_exported_chat_runs_in_jupyter_with_the_same_figures(api, wire, tmp_path):
     wire.script(
         query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 1"),
         python(LOAD + "half = tallyclaw_data.result('result_1').fare.sum() / 2\nmissing\nopen('never', 'w')"),
-        python(FIT + "print(half, fit.params.passengers, df.fare.sample(3).sum())"),
+        python(FIT + "print(half, fit.params.passengers, df.fare.sample(3).sum(), __import__('random').random())"),
         python("import os; os._exit(1)"),
         python(LOAD + "print(df.fare.sample(4).sum(), tallyclaw_data.sql('SELECT avg(tip) AS t FROM rides').t[0])"),
         say("Queens has 54.50. <img src=x>"),
@@ -159,6 +160,7 @@ def test_an_exported_chat_runs_in_jupyter_with_the_same_figures(api, wire, tmp_p
     assert again.cells[-1].source == "Queens has 54.50\u00a0✓. \\<img src=x>" and not (folder / "never").exists()
 
 
+@pytest.mark.slow
 def test_an_export_refuses_data_that_has_changed(use, cli, rides):
     use(query("SELECT sum(fare) FROM rides"))
     assert cli("notebook", "--out", "first").stdout == "first/chat.ipynb\n"

@@ -13,6 +13,7 @@ from tallyclaw.evidence.figures.figure import Format
 from tallyclaw.evidence.figures.prose import Prose
 from tallyclaw.evidence.passages import spelled
 from tallyclaw.replays import original_of, replayed
+from tallyclaw.reports.overview import overview_of
 from tallyclaw.sources.finding import parse_source
 
 BY_BOROUGH = query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 2 DESC")
@@ -100,6 +101,7 @@ def test_python_is_run_again_with_the_cells_before_it(use, again):
     assert "other figures" in again().faults[0]
 
 
+@pytest.mark.slow
 def test_a_colleague_replays_an_exported_report_on_another_file(cli, demo_tables, tmp_path, monkeypatch, wire):
     [sales] = demo_tables["sales"]
     report = json.loads(cli("report", sales, "--out", "sales.html", "--json").stdout)["report_id"]
@@ -122,6 +124,20 @@ def test_a_colleague_replays_an_exported_report_on_another_file(cli, demo_tables
     assert done.returncode == 3 and after["Rows"] == len(rows) == 200 and len(totals) == 2
     assert totals == {label: float(revenue[label]) for label in totals}
     assert "has 200 [q1] rows" in (tmp_path / "april.md").read_text() and not wire.requests
+
+
+def test_what_code_said_of_rows_that_are_gone_is_left_out(app, rides, write):
+    studio = app.studio(app.open_chat(None, "Rides", [parse_source(rides)]).id)
+    report = studio.save(overview_of(studio.evidence()))
+    with replayed(
+        app, original_of(app, report.report_id), [parse_source(write("b.csv", RIDES.replace("900.0", "260")))], print
+    ) as found:
+        after = found.report()
+    assert "far above the rest" in report.quality.text and "of fare far above" not in after.quality.text
+    assert not any(each.unverified for each in after.passages)
+    assert all(
+        each.text[figure.start : figure.end] == figure.text for each in after.passages for figure in each.figures
+    )
 
 
 @given(st.decimals(-(10**9), 10**9, places=4), st.integers(0, 2), st.sampled_from([(".", ","), (",", "."), (".", "")]))

@@ -129,6 +129,7 @@ def test_a_yes_or_no_column_is_reported_as_a_rate(build, write):
     assert "highest for basic, at 60.0%, against 40.0%" in report.summary.text
 
 
+@pytest.mark.slow
 def test_a_model_that_only_answers_still_gives_a_draft(cli, wire, rides, tmp_path):
     wire.script(
         query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1"), say("Queens has a fare of **54.50**.")

@@ -244,6 +244,7 @@ def test_a_terminal_and_a_server_share_a_home(api, wire, cli, rides):
     assert "still answering" in cli("ask", "Me too", "--session", "shared").stderr
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_client_and_its_server(wire, rides):
     wire.script(query(TOTAL), Turn("late", stalls=90), say(ANSWER))
     with Process("serve", rides, "--no-browser", program=("-m", "tallyclaw")) as server:

@@ -1,7 +1,7 @@
 import { ask, expect, expectAccessible, RIDES, test, upload } from "./fixtures";
 
 test.describe.configure({ timeout: 180_000 });
-const SLOWLY = { timeout: 60_000 };
+const SLOWLY = { timeout: 40_000 };
 
 test("a report is made, followed to a query, reviewed, published, and run on new data", async ({ page }) => {
   await upload(page, "april.csv", RIDES.replace("900", "100"));

@@ -44,14 +44,20 @@ class Passage(BaseModel, frozen=True, defer_build=True):
     def unverified(self) -> list[Figure]:
         return [figure for figure in self.figures if figure.status is Status.UNVERIFIED]
 
+    def moved(self, by: int) -> Self:
+        """With its figures and labels where they would stand after so many more characters."""
+        figures = tuple(replace(f, start=f.start + by, end=f.end + by, mark_at=f.mark_at + by) for f in self.figures)
+        labels = tuple(replace(each, start=each.start + by, end=each.end + by) for each in self.labels)
+        return self.model_copy(update={"figures": figures, "labels": labels})
+
     @classmethod
     def joined(cls, parts: Sequence["Passage"], separator: str = " ") -> Self:
         """Of passages that code wrote."""
         text, figures, labels = "", list[Figure](), list[Label]()
         for part in filter(lambda each: each.text, parts):
-            by = len(text := text + separator * bool(text))
-            figures += (replace(f, start=f.start + by, end=f.end + by, mark_at=f.mark_at + by) for f in part.figures)
-            labels += (replace(each, start=each.start + by, end=each.end + by) for each in part.labels)
+            part = part.moved(len(text := text + separator * bool(text)))
+            figures += part.figures
+            labels += part.labels
             text += part.text
         ids = dict.fromkeys(each for part in parts for each in part.result_ids)
         return cls(text=text, figures=(*figures,), labels=(*labels,), result_ids=(*ids,))

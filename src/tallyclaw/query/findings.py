@@ -20,6 +20,8 @@ FAR = 3
 STRONG = 0.7
 COLUMNS_CORRELATED = 25
 VALUES_COMPARED = 1500
+MOST_LABELS = 100_000
+"""A column with more different texts holds ids or prose, whose spellings are nobody's slip."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ def _of_column(engine: Engine, table: Table, column: Column) -> ColumnFindings:
     if column.is_temporal:
         days = [day for (day,) in engine.rows(f"SELECT DISTINCT value::DATE FROM {values} ORDER BY 1")]
         return ColumnFindings(profile, gaps=_gaps([day for day in days if isinstance(day, date)]))
-    return ColumnFindings(profile, spellings=_spellings(engine, values, profile.distinct) if column.is_text else ())
+    has_labels = column.is_text and profile.distinct <= MOST_LABELS
+    return ColumnFindings(profile, spellings=_spellings(engine, values, profile.distinct) if has_labels else ())
 
 
 def _of_numbers(engine: Engine, profile: ColumnProfile, values: str) -> ColumnFindings:

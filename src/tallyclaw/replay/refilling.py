@@ -31,7 +31,7 @@ def refilled(
             figure = replace(span, text=words, start=start, end=len(text), mark_at=len(text) + span.mark_at - span.end)
             lost = replace(figure, status=Status.UNVERIFIED, reason=fault, binding=None, result_id=None)
             figures.append(lost if fault else replace(figure, result_id=new_id))
-    return Passage(
+    filled = Passage(
         text=text + passage.text[done:],
         figures=tuple(_with_operands(each, moved) for each in figures),
         labels=(*labels,),
@@ -39,6 +39,21 @@ def refilled(
         by_model=passage.by_model,
         doubts=passage.doubts,
     )
+    return filled if passage.by_model else _without_what_is_gone(filled)
+
+
+def _without_what_is_gone(passage: Passage) -> Passage:
+    """What code said of outliers has nothing to say of data with none, so such a paragraph is left out."""
+    kept, start = [], 0
+    for text in passage.text.split("\n\n"):
+        own = range(start, start + len(text))
+        figures = [each for each in passage.figures if each.start in own]
+        paragraph = Passage(
+            text=text, figures=(*figures,), labels=tuple(each for each in passage.labels if each.start in own)
+        )
+        kept += [paragraph.moved(-start)] * (not paragraph.unverified)
+        start += len(text) + 2
+    return Passage.joined(kept, "\n\n").model_copy(update={"result_ids": passage.result_ids})
 
 
 def _figure(passage: Passage, figure: Figure, before: Reading | None, after: Reading | None) -> tuple[Figure, str, str]:

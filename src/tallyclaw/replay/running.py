@@ -99,6 +99,7 @@ class _Runner:
         self.faults: dict[str, None] = {}
         self._evidence = evidence
         self._lab = lab
+        self._unchanged: set[str] = set()
         self._ran: dict[str, Ran] = {}
         self._in_kernel: list[str] = []
 
@@ -114,9 +115,15 @@ class _Runner:
             self._evidence.stand_ins = {}
         self.results[step.id] = result
         self.digests[step.id] = digest_of(result.path, result.columns, self._evidence.catalog.engine)
-        sources = [[(each.name, each.fingerprint) for each in reads] for reads in (step.reads, result.reads)]
-        if step.language == "python" and sources[0] == sources[1] and self.digests[step.id] != step.digest:
+        if self.digests[step.id] == step.digest:
+            self._unchanged.add(step.id)
+        elif step.language == "python" and all(self._is_unchanged(each, result) for each in step.reads):
             self.faults[f"Python gives other figures for {step.name}, from the same data."] = None
+
+    def _is_unchanged(self, read: Read, result: Result) -> bool:
+        if read.kind == "result":
+            return read.fingerprint in self._unchanged
+        return any(each.fingerprint == read.fingerprint for each in result.reads)
 
     def _query(self, step: Step) -> Result:
         self._stand_in(step.reads)

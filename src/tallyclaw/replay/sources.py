@@ -21,7 +21,8 @@ def sources_for(
     for source in given:
         names = {*library.catalog([source]).by_name}
         replaced = [read for name, read in missing.items() if name in names]
-        if not replaced and not source.name and len({read.origin for read in needed.values()}) == 1 and missing:
+        is_named = source.name not in (None, source.dataset)
+        if not replaced and not is_named and len({read.origin for read in needed.values()}) == 1 and missing:
             replaced = [*missing.values()]
             is_one_table = len(needed) == len(library.catalog([source]).tables) == 1
             source = replace(source, name=replaced[0].name if is_one_table else _name_of(replaced[0], old))

@@ -17,7 +17,8 @@ MOST_COLUMNS = 60
 MOST_GROUPS = 300
 _IS_A_TOTAL = re.compile(r"total|revenue|sales|umsatz|金额|销售额|收入|合计|总", re.IGNORECASE)
 _IS_A_PLACE = re.compile(
-    r"(?<![a-z])(lat|lon|lng|latitude|longitude|index|unnamed)(?![a-z])|编号|序号|年份", re.IGNORECASE
+    r"(?<![a-z])(lat|lon|lng|latitude|longitude|^index$|unnamed|rank|ref|(?:no|nr)\.?$)(?![a-z])|编号|序号|年份",
+    re.IGNORECASE,
 )
 
 
@@ -68,6 +69,11 @@ class Exploration:
         """Those with a handful of values first."""
         most = min(MOST_GROUPS, max(self.table.row_count // 3, 30))
         labels = [each for each in self.columns if each.profile.column.type in ("VARCHAR", "BOOLEAN")]
+        # Neither a column that is mostly blank nor one that is nearly always the same splits anything.
+        rows = self.table.row_count
+        labels = [
+            each for each in labels if each.profile.blanks <= rows / 2 and each.profile.common[0][1] < rows * 0.97
+        ]
         return sorted(
             (term_of(each) for each in labels if each.profile.distinct <= most),
             key=lambda each: abs(each.distinct - 5.5),

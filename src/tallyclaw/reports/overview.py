@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from tallyclaw.errors import QueryError, UsageError
+from tallyclaw.evidence.cells import adds_up
 from tallyclaw.evidence.passages import Cell, Passage
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.query.tables import Table
@@ -122,7 +124,9 @@ def _what_it_is(writer: Writer) -> tuple[Passage, Visual]:
 def _standing_out(writer: Writer) -> Iterator[Callable[[], Written]]:
     look, main = writer.look, next(iter(writer.look.measures), None)
     groups = [each for each in look.groups if each.distinct <= 40][:10]
-    yield from (partial(writer.breakdown, main, group) for group in groups[: 1 if main else 3])
+    is_added = bool(main and adds_up(main.column))
+    worth_counting = [each for each in groups if is_added or each.distinct <= look.table.row_count * 0.7]
+    yield from (partial(writer.breakdown, main, group) for group in worth_counting[: 1 if main else 3])
     yield partial(writer.trend, main)
     shares = [(look.explained(measure.sql, group), measure, group) for measure in look.measures[:6] for group in groups]
     taken = set[str]()
@@ -130,8 +134,10 @@ def _standing_out(writer: Writer) -> Iterator[Callable[[], Written]]:
         if WORTH_TELLING < share < TOO_PLAIN and taken.isdisjoint([measure.column, group.column]) and len(taken) < 4:
             taken |= {measure.column, group.column}
             yield partial(writer.contrast, writer.average(measure), group)
-    if main and main.distinct > 10:
-        yield partial(writer.spread, main)
+    if main and not taken:
+        together = (other for share, other in look.rises_with(main, main.sql) if WORTH_TELLING < share < TOO_PLAIN)
+        yield from (partial(writer.levels, writer.average(main), other) for other in islice(together, 2))
+    yield from (partial(writer.spread, each) for each in look.measures[: 1 if groups else 3] if each.distinct > 10)
 
 
 def _the_tables(writer: Writer, tables: Sequence[Table]) -> Iterator[Section]:

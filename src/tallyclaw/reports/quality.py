@@ -28,7 +28,7 @@ def blanks_of(writer: Writer) -> Result | None:
     column, count, share = (quote_name(say(each)) for each in ("Column", "Blanks", "Share (%)"))
     lines = [
         f"SELECT {quote_text(each.column.name)} AS {column}, {blank} AS {count}, "
-        f"round(100.0 * ({blank}) / count(*), 3) AS {share} FROM {writer.look.rows}"
+        f"100.0 * ({blank}) / count(*) AS {share} FROM {writer.look.rows}"
         for each in worst
         for blank in [f"count(*) - count({quote_name(each.column.name)})"]
     ]

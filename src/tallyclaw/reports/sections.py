@@ -35,7 +35,7 @@ class Outcome:
 
     @property
     def average(self) -> str:
-        return f"round(avg({self.of_a_row}), 1)" if self.is_rate else f"avg({self.of_a_row})"
+        return f"avg({self.of_a_row})"
 
 
 @dataclass(frozen=True)

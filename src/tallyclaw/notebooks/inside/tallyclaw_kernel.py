@@ -52,7 +52,6 @@ class Witness:
         shell.events.register("pre_run_cell", self._begin)
         shell.events.register("post_run_cell", self._report)
         __import__("tallyclaw_data").__dict__["ask"] = self._ask
-        random.seed(self._seed)
 
     def _begin(self, cell: Any) -> None:
         self._shown, self._printed = [], 0
@@ -62,6 +61,7 @@ class Witness:
                 __import__("altair").renderers.enable("mimetype")
         if self._seed is not None and "import" in cell.raw_cell:
             __import__("numpy").random.seed(self._seed)
+            random.seed(self._seed)
             self._seed = None
 
     def _report(self, result: Any) -> None:

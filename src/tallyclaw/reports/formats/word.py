@@ -94,10 +94,12 @@ def _add(document: Any, block: Block, printed: Printed) -> None:
 
 
 def _add_table(document: Any, block: Table) -> None:
+    from docx.oxml.ns import qn
     from docx.shared import Pt
 
     table = document.add_table(0, len(block.names), "Light Shading")
-    table._tbl.tblPr.xpath("w:tblLook")[0].attrib.clear()
+    look = table._tbl.tblPr.xpath("w:tblLook")[0]
+    look.attrib.update({qn("w:val"): "0620", qn("w:noHBand"): "1", qn("w:firstColumn"): "0"})
     for number, row in enumerate([block.names, *block.rows]):
         for cell, text, is_numeric in zip(table.add_row().cells, row, block.is_numeric, strict=True):
             paragraph = cell.paragraphs[0]

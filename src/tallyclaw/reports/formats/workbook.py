@@ -13,6 +13,8 @@ from tallyclaw.reports.printing import Block, Paragraph, Picture, Printed, Table
 MOST_ROWS = 50_000
 """Of one query."""
 _COLUMNS, _COLUMN_WIDTH, _LINE = 8, 13, 15
+_OF_ITS_DPI = 72 / 96
+"""XlsxWriter enlarges a picture that has fewer dots to the inch than a screen."""
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 20},
     "heading": {"bold": True, "font_size": 13, "font_color": "#1f5a9e", "valign": "bottom"},
@@ -35,7 +37,6 @@ def write_workbook(printed: Printed, path: Path) -> None:
         story.line(plain(part.heading), "heading")
         for block in part.blocks:
             story.add(block, printed)
-    story.finish()
     queries = _Story(book, say("Queries"))
     for number, result in enumerate(printed.queries, 1):
         queries.line(name := say("Query {number}", number=number), "heading")
@@ -60,8 +61,6 @@ class _Story:
         self._sheet.hide_gridlines(2)
         self._sheet.set_column(0, _COLUMNS - 1, _COLUMN_WIDTH)
         self._sheet.set_paper(9)
-
-    def finish(self) -> None:
         self._sheet.fit_to_pages(1, 0)
 
     def line(self, text: str, style: str) -> None:
@@ -84,8 +83,8 @@ class _Story:
             scale = min(0.5, 760 / width)
             options = {
                 "image_data": BytesIO(png),
-                "x_scale": scale,
-                "y_scale": scale,
+                "x_scale": scale * _OF_ITS_DPI,
+                "y_scale": scale * _OF_ITS_DPI,
                 "description": clean(block.chart.title),
             }
             self._sheet.insert_image(self._row, 0, "chart.png", options | {"y_offset": 6})

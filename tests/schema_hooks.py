@@ -9,6 +9,7 @@ KNOWN = {
     "run_id": os.environ["KNOWN_RUN"],
     "result_id": os.environ["KNOWN_RESULT"],
     "dataset_id": os.environ["KNOWN_DATASET"],
+    "report_id": os.environ["KNOWN_REPORT"],
     "session_id": "chat",
     "name": "rides",
 }

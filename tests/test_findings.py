@@ -89,7 +89,10 @@ def test_chance_outliers_and_few_rows_are_warned_of(verdicts):
 def test_rows_that_must_repeat_are_no_fault_and_what_cannot_be_checked_says_so(verdicts):
     table = "\n".join(["arm,recovered", *(f"{'ab'[at % 2]},{int(at % 3 == 0)}" for at in range(200))])
     found = verdicts(table, "SELECT arm, stddev(recovered) AS spread FROM trial GROUP BY 1", None)
-    assert (found["duplicates"], found["second route"]) == ("passed", "not_run")
+    assert [(name.partition(",")[0], verdict) for name, verdict in found.items()] == [
+        ("second route", "not_run"),
+        ("duplicates", "passed"),
+    ]
 
 
 @given(st.integers(0, 10**6), st.integers(4, 60))

@@ -146,6 +146,7 @@ def test_schemathesis_finds_no_server_error(wire, rides, tmp_path):
             "KNOWN_RUN": turn["id"],
             "KNOWN_RESULT": turn["results"][0]["id"],
             "KNOWN_DATASET": server.api("GET", "/datasets")["for_new_chats"][0],
+            "KNOWN_REPORT": server.api("POST", "/sessions/chat/reports", {})["report_id"],
             "KNOWN_FOLDER": str(tmp_path / "nothing"),
             "SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("schema_hooks.py")),
         }

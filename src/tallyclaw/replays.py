@@ -136,8 +136,8 @@ def replayed(
     try:
         app.records.chats.change(chat.id, scope=[each.stored() for each in scope])
         holder = original.chat_id if in_its_chat and original.chat_id else chat.id
-        evidence, desk = app.evidence(app.catalog(scope, listener), holder), app.desk(chat.id)
-        if original.chat_id and any(step.cells for step in original.recipe.steps):
+        evidence, desk = app.evidence(app.catalog(scope, listener), holder), app.desk(holder)
+        if original.chat_id and holder == chat.id and any(step.cells for step in original.recipe.steps):
             _copy_workspace(app, original.chat_id, chat.id)
         yield Again(
             replay(original.recipe, evidence, Lab(desk, app.kernels, evidence, listener)),

@@ -60,5 +60,5 @@ def _show(checks: Sequence[Check]) -> None:
     for check in checks:
         mark, colour = _MARKS[check.verdict]
         screen.out().print(
-            screen.plain(screen.spelled(mark), colour), screen.plain(f"{check.name:<17}{check.detail}"), soft_wrap=True
+            screen.plain(screen.spelled(mark), colour), screen.plain(f"{check.name:<16} {check.detail}"), soft_wrap=True
         )

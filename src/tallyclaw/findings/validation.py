@@ -33,7 +33,7 @@ def validate(claim: Passage, evidence: Evidence, *, target: str | None = None, t
         sample = sample_of(result, bindings[0].column if bindings else None, evidence)
         checks = [*_on_the_rows(result, sample, [each.row or 0 for each in bindings], tried)]
     except NotPlain as reason:
-        checks = [Check(name=name, verdict="not_run", detail=f"Not run: {reason}.") for name in _ON_THE_ROWS]
+        checks = [_not_run(_ON_THE_ROWS, str(reason))]
     inputs = with_inputs(claim.result_ids, known)
     checks += (Check(name="query", verdict="warning", detail=text) for each in inputs for text in each.warnings)
     names = dict.fromkeys(read.name for each in inputs for read in each.reads if read.kind == "source")
@@ -64,10 +64,7 @@ def _on_the_rows(result: Result, sample: Sample, cited: Sequence[int], tried: in
     shown = {tuple(_key(row[at]) for at in sample.keys): row[sample.column] for row in result.rows(2000)}
     yield _second_route(sample, values, groups, labels, shown)
     if sample.statistic in ("count", "sum"):
-        for name in _ON_THE_ROWS[1:]:
-            yield Check(
-                name=name, verdict="not_run", detail=f"Not run: a {sample.statistic} of all rows is no estimate."
-            )
+        yield _not_run(_ON_THE_ROWS[1:], f"a {sample.statistic} of all rows is no estimate")
         return
     named = [labels.index(key) for at in dict.fromkeys(cited) if (key := [*shown][at]) in labels]
     question = _question(sample, values, groups, labels, named)
@@ -75,7 +72,7 @@ def _on_the_rows(result: Result, sample: Sample, cited: Sequence[int], tried: in
     size = f"The smallest group that it rests on has {question.fewest:,} rows."
     yield Check(name="sample size", verdict="passed" if is_enough else "warning", detail=size)
     if (whole := question.on(question.rows)) is None:
-        yield from (Check(name=name, verdict="not_run", detail="Not run: too few rows.") for name in _ON_THE_ROWS[2:])
+        yield _not_run(_ON_THE_ROWS[2:], "there are too few rows")
         return
     yield _interval(question, whole)
     yield _without_outliers(question, whole, values)
@@ -84,6 +81,10 @@ def _on_the_rows(result: Result, sample: Sample, cited: Sequence[int], tried: in
         corrected = min(whole.p * (count := question.choices * tried), 1)
         detail = f"Corrected for {count:,} comparison{'s' * (count > 1)} (Bonferroni), {_p(corrected)}."
         yield Check(name="many comparisons", verdict="passed" if corrected < ALPHA else "warning", detail=detail)
+
+
+def _not_run(names: Sequence[str], reason: str) -> Check:
+    return Check(name=", ".join(names), verdict="not_run", detail=f"Not run: {reason}.")
 
 
 def _key(cell: Any) -> Any:

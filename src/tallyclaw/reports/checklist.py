@@ -55,27 +55,19 @@ def checklist_of(report: Report, evidence: Evidence, ledger: Ledger, *, asks_ser
 
 def findings_behind(result_ids: list[str], known: Mapping[str, Result], ledger: Ledger) -> list[Finding]:
     """Those on the same results, though replaced since, and those that block one of the same tables."""
-    results = with_inputs(result_ids, known)
-    tables, standing = (
-        {read.name for each in results for read in each.reads if read.kind == "source"},
-        ledger.findings(),
-    )
-    return [
-        finding
-        for finding in ledger.all(Finding)
-        if (
-            (finding.name in standing or finding.severity != "blocker")
-            and any(
-                each.id in finding.claim.result_ids[:1] or each.code == known[finding.claim.result_ids[0]].code
-                for each in results
-            )
-        )
-        or (
-            finding.name in standing
-            and finding.severity == "blocker"
-            and any(read.name in tables for each in with_inputs(finding.claim.result_ids, known) for read in each.reads)
-        )
-    ]
+    results, standing = with_inputs(result_ids, known), ledger.findings()
+    codes, tables = {each.code for each in results}, _tables_of(results)
+
+    def bears_on_them(finding: Finding) -> bool:
+        if finding.severity == "blocker":
+            return finding.name in standing and bool(tables & _tables_of(with_inputs(finding.claim.result_ids, known)))
+        return any(known[each].code in codes for each in finding.claim.result_ids[:1])
+
+    return [*filter(bears_on_them, ledger.all(Finding))]
+
+
+def _tables_of(results: list[Result]) -> set[str]:
+    return {read.name for each in results for read in each.reads if read.kind == "source"}
 
 
 def cautions_for(section: Section, known: Mapping[str, Result], ledger: Ledger) -> tuple[str, ...]:

@@ -72,20 +72,20 @@ def fill_sheet(book: Any, sheet: Any, result: Result, rows: Iterable[Row]) -> No
         write_text(0, at, column.name, header)
     widths = [cell_len(column.name) + 2 for column in result.columns]
     for number, row in enumerate(rows, 1):
-        for at, cell in enumerate(map(_excel_cell, row)):
+        for at, cell in enumerate(map(excel_cell, row)):
             if isinstance(cell, str):
                 write_text(number, at, cell)
             elif cell is not None:
                 sheet.write(number, at, cell, formats.get(type(cell)))
             if number <= _ROWS_MEASURED:
-                widths[at] = max(widths[at], _width(cell))
+                widths[at] = max(widths[at], cell_width(cell))
     for at, width in enumerate(widths):
         sheet.set_column(at, at, min(max(width, _NARROWEST), _WIDEST) + 2)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, result.row_count, len(result.columns) - 1)
 
 
-def _excel_cell(value: Any) -> Any:
+def excel_cell(value: Any) -> Any:
     match value:
         case None | bool() | str():
             return value
@@ -114,7 +114,7 @@ def _exact_number(number: Decimal) -> int | float | str:
     return float(number) if fraction else int(number)
 
 
-def _width(cell: Any) -> int:
+def cell_width(cell: Any) -> int:
     if isinstance(cell, float):
         return len(f"{cell:.10g}")
     return 0 if cell is None else cell_len(str(cell)[:_WIDEST])

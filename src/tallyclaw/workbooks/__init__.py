@@ -1,0 +1,1 @@
+"""Writing workbooks, and editing copies of the user's."""

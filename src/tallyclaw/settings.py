@@ -80,6 +80,38 @@ class WebSettings(Section):
     searxng_url: str | None = None
 
 
+class ChannelSettings(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    allow: tuple[str, ...] = ()
+
+
+class TelegramSettings(ChannelSettings):
+    api_url: str = "https://api.telegram.org"
+
+
+class WhatsAppSettings(ChannelSettings):
+    api_url: str = "https://graph.facebook.com"
+    phone_id: str | None = None
+
+
+class SlackSettings(ChannelSettings):
+    api_url: str = "https://slack.com/api"
+
+
+class DiscordSettings(ChannelSettings):
+    api_url: str = "https://discord.com/api/v10"
+
+
+class MatrixSettings(ChannelSettings):
+    homeserver: str | None = None
+
+
+class GuestSettings(Section):
+    questions_per_day: int = Field(default=50, ge=0)
+    storage: ByteSize = Field(default=ByteSize(500 * 1024**2), ge=0)
+
+
 class Settings(BaseSettings):
     """Every setting is described in docs/settings.md; a test fails on one that is not."""
 
@@ -114,12 +146,26 @@ class Settings(BaseSettings):
     server: ServerSettings = ServerSettings()
     sandbox: SandboxSettings = SandboxSettings()
     web: WebSettings = WebSettings()
+    telegram: TelegramSettings = TelegramSettings()
+    whatsapp: WhatsAppSettings = WhatsAppSettings()
+    slack: SlackSettings = SlackSettings()
+    discord: DiscordSettings = DiscordSettings()
+    matrix: MatrixSettings = MatrixSettings()
+    guests: GuestSettings = GuestSettings()
 
     # These keep the names that their providers gave them.
     anthropic_api_key: SecretStr | None = Field(default=None, validation_alias="anthropic_api_key")
     openai_api_key: SecretStr | None = Field(default=None, validation_alias="openai_api_key")
     google_api_key: SecretStr | None = Field(default=None, validation_alias="google_api_key")
     brave_api_key: SecretStr | None = Field(default=None, validation_alias="brave_api_key")
+    telegram_bot_token: SecretStr | None = Field(default=None, validation_alias="telegram_bot_token")
+    whatsapp_access_token: SecretStr | None = Field(default=None, validation_alias="whatsapp_access_token")
+    whatsapp_app_secret: SecretStr | None = Field(default=None, validation_alias="whatsapp_app_secret")
+    whatsapp_verify_token: SecretStr | None = Field(default=None, validation_alias="whatsapp_verify_token")
+    slack_bot_token: SecretStr | None = Field(default=None, validation_alias="slack_bot_token")
+    slack_app_token: SecretStr | None = Field(default=None, validation_alias="slack_app_token")
+    discord_bot_token: SecretStr | None = Field(default=None, validation_alias="discord_bot_token")
+    matrix_access_token: SecretStr | None = Field(default=None, validation_alias="matrix_access_token")
     anthropic_base_url: str | None = Field(default=None, validation_alias="anthropic_base_url")
     openai_base_url: str | None = Field(default=None, validation_alias="openai_base_url")
     google_gemini_base_url: str | None = Field(default=None, validation_alias="google_gemini_base_url")

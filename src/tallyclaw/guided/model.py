@@ -6,7 +6,8 @@ from typing import Literal
 
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.guided.reading import CannotAnswer
-from tallyclaw.guided.recipes import Steps, Turn, declined, recipe_for
+from tallyclaw.guided.recipes import declined, recipe_for
+from tallyclaw.guided.turn import Steps, Turn
 from tallyclaw.models.messages import Message, Reply, Request, ToolReply, UserMessage
 from tallyclaw.models.protocol import Model, ToolsRefused, Traits
 from tallyclaw.store.events import Emit, Notice

@@ -1,45 +1,35 @@
-"""What guided mode does with a question. A recipe yields replies as a model would, and is sent each tool's reply."""
+"""What guided mode does with a question."""
 
 import re
-from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from tallyclaw.data.previews import named_in
 from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.evidence.figures.words import fold
-from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.guided import english
+from tallyclaw.guided.chores import cleaning, documents, forms, workbooks
 from tallyclaw.guided.drafting import Drafter, Failure, FreeDrafter, GrammarDrafter
 from tallyclaw.guided.followups import is_about_last_result
 from tallyclaw.guided.metrics import stand_in_for
 from tallyclaw.guided.overview import overview_of
 from tallyclaw.guided.reading import CannotAnswer
 from tallyclaw.guided.sentences import wordings
-from tallyclaw.models.messages import Reply, ToolCall, ToolReply
-from tallyclaw.models.protocol import Model
-from tallyclaw.settings import Privacy
-from tallyclaw.store.database import new_id
-from tallyclaw.store.events import Emit, Notice, Progress
+from tallyclaw.guided.turn import Steps, Turn, call
+from tallyclaw.models.messages import Reply
+from tallyclaw.store.events import Notice, Progress
 from tallyclaw.threads import in_thread
 
 TRIES = 3
 _CHART_KINDS = ("pie", "line", "scatter", "histogram", "heatmap", "area", "bar")
 
-Steps = AsyncGenerator[Reply, ToolReply]
-
-
-@dataclass(frozen=True)
-class Turn:
-    questions: Sequence[str]
-    """The chat's, with this turn's last."""
-    model: Model
-    evidence: Evidence
-    emit: Emit
-
 
 def recipe_for(turn: Turn) -> Steps:
     question = turn.questions[-1]
+    for chore in (forms, documents, workbooks, cleaning):
+        if steps := chore.recipe(turn):
+            return steps
     if english.REPORT.search(fold(question)):
         return _report(turn)
     if is_about_last_result(question) and turn.evidence.results():
@@ -60,7 +50,7 @@ def declined(reason: str, turn: Turn) -> Reply:
 
 async def _query(turn: Turn) -> Steps:
     if overview := await in_thread(overview_of, turn.questions[-1], turn.evidence.catalog):
-        reply = yield _call("data_query", sql=turn.evidence.translated(overview.query))
+        reply = yield call("data_query", sql=turn.evidence.translated(overview.query))
         yield Reply(text=reply.text.full if reply.failed else overview.text)
         return
     stand_in = (
@@ -77,7 +67,7 @@ async def _query(turn: Turn) -> Steps:
         plan = stand_in.replaced_in(plan) if stand_in else plan
         results: list[Result] = []
         for sql in filter(None, (*plan.sides, plan.ranking, plan.query)):
-            reply = yield _call("data_query", draft.saw, sql=turn.evidence.translated(sql))
+            reply = yield call("data_query", draft.saw, sql=turn.evidence.translated(sql))
             if reply.failed:
                 failures.append(Failure(draft, reply.text))
                 break
@@ -96,7 +86,7 @@ async def _report(turn: Turn) -> Steps:
     """Code writes all of it. The answer is as much of its summary as passes the figure check by its words."""
     question = turn.questions[-1]
     file_type = next((name for name, cue in english.REPORT_AS.items() if cue.search(fold(question))), "pdf")
-    reply = yield _call("report_build", about=question.partition("\n\n")[0][:1000], file_type=file_type)
+    reply = yield call("report_build", about=question.partition("\n\n")[0][:1000], file_type=file_type)
 
     def passes(text: str) -> bool:
         return all(figure.status is not Status.UNVERIFIED for figure in turn.evidence.check(text, turn.questions))
@@ -107,7 +97,7 @@ async def _report(turn: Turn) -> Steps:
 
 async def _look_up(turn: Turn) -> Steps:
     """Documents with no table. So small a model would misread them, so the passages are the answer."""
-    reply = yield _call("document_search", words=turn.questions[-1])
+    reply = yield call("document_search", words=turn.questions[-1])
     yield Reply(text="\n\n".join(reply.text.full.split("\n\n")[:2]))
 
 
@@ -138,10 +128,10 @@ def _actions(question: str, to_draw: Result, to_save: Result) -> list[Reply]:
     folded, actions = fold(question), []
     if english.CHART.search(folded):
         kind = next((kind for kind in _CHART_KINDS if re.search(rf"\b{kind}\b", folded)), None)
-        actions.append(_call("chart_make", result=to_draw.name, **({"kind": kind} if kind else {})))
+        actions.append(call("chart_make", result=to_draw.name, **({"kind": kind} if kind else {})))
     if wanted := english.SAVE.search(folded):
         file_type = "xlsx" if wanted[1] in ("excel", "workbook") else wanted[1] or "csv"
-        actions.append(_call("result_save", result=to_save.name, file_type=file_type))
+        actions.append(call("result_save", result=to_save.name, file_type=file_type))
     return actions
 
 
@@ -160,7 +150,3 @@ def _answer(turn: Turn, drafter: Drafter, results: Sequence[Result], sides: int)
         words = " or ".join(f'"{each}"' for each in dict.fromkeys(drafter.passed_over))
         sentences.append(f"(No column or value matches {words}, so the query leaves that out.)")
     return " ".join(dict.fromkeys(sentences))
-
-
-def _call(tool: str, saw: Privacy = Privacy.RESULTS, /, **arguments: str) -> Reply:
-    return Reply(calls=(ToolCall(id=new_id("call"), name=tool, arguments=arguments),), saw=saw)

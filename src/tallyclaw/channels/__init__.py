@@ -1,0 +1,1 @@
+"""Chat apps: one core that does the work, and a thin adapter for each."""

@@ -1,0 +1,1 @@
+"""Cleaning a table by a recipe that runs again on the next file."""

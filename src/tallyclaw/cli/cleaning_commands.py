@@ -1,0 +1,5 @@
+"""The command that cleans a file."""
+
+import typer
+
+commands = typer.Typer()

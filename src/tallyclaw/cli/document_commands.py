@@ -1,0 +1,5 @@
+"""The commands that write documents and edit workbooks."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands that fill forms and read them back."""
+
+import typer
+
+commands = typer.Typer()

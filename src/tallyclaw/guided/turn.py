@@ -1,0 +1,27 @@
+"""What every recipe works with. It yields replies as a model would, and is sent each tool's reply."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tallyclaw.evidence.record import Evidence
+from tallyclaw.models.messages import Reply, ToolCall, ToolReply
+from tallyclaw.models.protocol import Model
+from tallyclaw.settings import Privacy
+from tallyclaw.store.database import new_id
+from tallyclaw.store.events import Emit
+
+Steps = AsyncGenerator[Reply, ToolReply]
+
+
+@dataclass(frozen=True)
+class Turn:
+    questions: Sequence[str]
+    """The chat's, with this turn's last."""
+    model: Model
+    evidence: Evidence
+    emit: Emit
+
+
+def call(tool: str, saw: Privacy = Privacy.RESULTS, /, **arguments: Any) -> Reply:
+    return Reply(calls=(ToolCall(id=new_id("call"), name=tool, arguments=arguments),), saw=saw)

@@ -24,8 +24,8 @@ class Listed(list):
 class Driver:
     """An adapter that is pointed at a loopback platform, whose coroutines are called as plain functions."""
 
-    def __init__(self, kind, platform, monkeypatch):
-        for name, value in platform.environment.items():
+    def __init__(self, kind, platform, monkeypatch, **environment):
+        for name, value in (platform.environment | environment).items():
             monkeypatch.setenv(name, value)
         self.adapter = kind(load_settings())
         self._runner = asyncio.Runner()

@@ -36,6 +36,7 @@ from tallyclaw.redaction import redacted
 from tallyclaw.settings import Settings
 from tallyclaw.threads import in_thread
 
+KINDS = ("message", "callback_query")
 POLL_SECONDS = 25
 IDLE_SECONDS = 0.2
 """Between polls that bring nothing, in case the server does not hold them open."""
@@ -131,13 +132,13 @@ class Telegram(Adapter):
 
     async def _updates(self, offset: int | None) -> list[Json]:
         """Asking from an offset acknowledges all before it."""
-        updates: list[Json] = []
+        known = 0
         while True:
-            known, kinds = len(updates), ["message", "callback_query"]
             wait = 0 if known else POLL_SECONDS
-            updates = await self._call("getUpdates", offset=offset, timeout=wait, allowed_updates=kinds)
+            updates: list[Json] = await self._call("getUpdates", offset=offset, timeout=wait, allowed_updates=KINDS)
             if len(updates) <= known or not album_of(updates[-1]):
                 return updates
+            known = len(updates)
             await asyncio.sleep(ALBUM_SECONDS)
 
     async def _call(self, method: str, **arguments: Any) -> Any:

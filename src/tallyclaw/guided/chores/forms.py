@@ -1,7 +1,156 @@
-"""The recipe for forms."""
+"""The recipe for forms: list a form's fields, fill it, or read filled ones back. Code reads all of the request."""
 
-from tallyclaw.guided.turn import Steps, Turn
+import re
+from pathlib import Path
+from typing import Any
+
+from tallyclaw.evidence.figures.words import fold
+from tallyclaw.guided.turn import Steps, Turn, call
+from tallyclaw.models.messages import Reply
+from tallyclaw.query.tables import Table
+
+_SUFFIXES = (".pdf", ".docx", ".xlsx", ".xlsm")
+_A_FORM = (
+    r"(?:forms?(?! of\b)|templates?|pdfs?|docx|letters?|applications?|certificates?|questionnaires?|[a-z]-?\d{1,4}s?)\b"
+)
+_SOME_WORDS = r"(?:(?!(?:blank|missing|empty|null|gap|column|cell|value|with|from|by)s?\b)[\w.'-]+ ){0,4}"
+_FILL = re.compile(
+    rf"\b(?:(?:pre-?)?fill|complete|populate)(?: in| out| up)? (?:(?:the|this|that|a) blank )?{_SOME_WORDS}{_A_FORM}"
+    r"|\bmail[- ]?merge\b|填(?:写|好|一下)?.{0,12}(?:表单|模板|申请表|pdf|[a-z]-?\d)"
+)
+_FILL_IT = re.compile(
+    r"\bfill(?: in| out)? (?:it|this|that|them|these|one)(?: in| out)?(?:\W*$|:| (?:for|with|from|using)\b)"
+)
+_LIST = re.compile(rf"\bfields\b.*\b{_A_FORM}|\b{_A_FORM}(?:'s)? (?:\w+ )?fields\b|(?:表单|模板).*字段")
+_ASKS = re.compile(r"(?:please |can you |could you )*(?:what|which|list|show|tell|how many)\b|.*(?:哪些|列出)")
+_READ = re.compile(
+    rf"\b(?:read|collect|extract|gather|turn|put|combine|compile)\b (?:back )?(?:[\w-]+ ){{0,6}}?(?:forms|filled\b|"
+    rf"[a-z]-?\d{{1,4}}s\b)(?! of\b)|\bread {_SOME_WORDS}(?:form|them|these|it) back\b|\bread {_SOME_WORDS}form into\b"
+    r"|(?:读取|汇总|提取).*表单"
+)
+_EACH_ROW = re.compile(r"\b(?:each|every|per|all)\b|每")
+_PAIR = re.compile(
+    r"(?:^|[,;\n，；]\s*(?:and |- )?|\s(?:and|with|using)\s+)"
+    r"([^\W\d_](?:(?! (?:and|with|using) )[\w '’./#()\[\]-]){0,50}?)\s*[:=：](?!//)"
+)
+_OVERRIDE = re.compile(
+    r"\b(?:put|use|map)(?:ing|ting|ping)? (?:the )?(?:column )?(?P<column>[^,;]+?)(?: column)? (?:in|into|for|as|to) "
+    r"(?:the )?(?:field )?(?P<field>[^,;]+?)(?: field)?(?=[,;]|\.?$|\. | and (?:put|use|map|leave)\b)"
+    r"|\bleav(?:e|ing) (?:the )?(?P<spared>[^,;]+?)(?: field)? (?:empty|blank)\b",
+    re.IGNORECASE,
+)
+_FILLER = frozenset(
+    """a all an and back blank can complete copies copy could csv data detail each entry every everybody everyone excel
+    file fill following for form from give here i in information into is it list mail me merge my of on once one out
+    pdf people per person please populate prefill record result row send sheet spreadsheet table template thank that the
+    them then these this to up use using value want with word xlsx you zip""".split()  # noqa: SIM905
+)
+_HOW = (
+    'Say "fill the form for each row", or give the values as in "fill the form with name: …, address: …". '
+    'For only some rows, ask for those rows first, and then say "fill the form from that result".'
+)
 
 
 def recipe(turn: Turn) -> Steps | None:
-    return None
+    folded = " ".join(fold(turn.questions[-1]).split())
+    files = {path for path in map(_file_of, _tables(turn)) if path.suffix.lower() in _SUFFIXES}
+    named = [path for path in files if re.search(rf"(?<!\w){_pattern(path.stem)}(?!\w)", folded)]
+    documents = [path for path in files if not path.suffix.lower().startswith(".xls")]
+    # A workbook that is named may as well be the data.
+    forms = [
+        path
+        for path in named
+        if path in documents or re.search(rf"fill(?: in| out)? (?:the )?{_pattern(path.stem)}", folded)
+    ]
+    form = {"form": forms[0].name} if len(forms) == 1 else {}
+    if files and _ASKS.match(folded) and (_LIST.search(folded) or (forms and "fields" in folded)):
+        return _said(call("form_fields", **form))
+    fills_a_file = any(re.search(rf"\bfill(?: in| out)? (?:the )?{_pattern(each.stem)}", folded) for each in forms)
+    is_about_a_form = bool(documents) or any(_LIST.search(fold(each)) for each in turn.questions)
+    if _FILL.search(folded) or (fills_a_file and (documents or len(files) > 1 or _EACH_ROW.search(folded))):
+        return None if _ASKS.match(folded) else _fill(turn, form)
+    if is_about_a_form and _FILL_IT.search(folded):
+        return _fill(turn, form)
+    return _read() if files and _READ.search(folded) else None
+
+
+async def _said(step: Reply) -> Steps:
+    reply = yield step
+    yield Reply(text=reply.text.full)
+
+
+async def _read() -> Steps:
+    reply = yield call("form_read")
+    yield Reply(text=reply.text.full if reply.failed else "Here is what the forms hold, with a row for each.")
+
+
+async def _fill(turn: Turn, form: dict[str, str]) -> Steps:
+    request, values = _values(turn.questions[-1].strip())
+    request, columns = _overrides(request, turn)
+    arguments: dict[str, Any] = {**form, **({"values": values} if values else {})}
+    arguments |= {"columns": columns} if columns else {}
+    folded, results = fold(request), turn.evidence.results()
+    tables = [each for each in turn.evidence.catalog.tables if _file_of(each).name != form.get("form")]
+    named = [each.name for each in tables if re.search(rf"(?<!\w){_pattern(each.name)}(?!\w)", folded)]
+    if results and re.search(r"\b(?:result|those)\b", folded):
+        arguments["table"] = results[-1].name
+    elif not values or _EACH_ROW.search(folded):
+        arguments["table"] = named[0] if len(named) == 1 else ""
+    if unread := _unread(folded, turn):
+        words = ", ".join(f"`{word}`" for word in unread)
+        yield Reply(text=f"I did not understand {words}, so I filled nothing. {_HOW}")
+        return
+    reply = yield call("form_fill", **arguments)
+    advice = '\n\nTo settle that, ask again and add "put COLUMN in FIELD".' * ("may be meant for" in reply.text.full)
+    yield Reply(text=reply.text.full + advice)
+
+
+def _values(question: str) -> tuple[str, dict[str, str]]:
+    """The request, and the `field: value` pairs that follow it. A value may hold commas, as an address does."""
+    question = re.sub(r"^([^:：=\n]*)[:：](?=\s*[^\W\d_][^:：=,，\n]{0,50}[:：=])", r"\1;", question, count=1)
+    pairs = [pair for pair in _PAIR.finditer(question) if pair.start()]
+    ends = [*(pair.start() for pair in pairs[1:]), len(question)][: len(pairs)]
+    texts = (question[pair.end() : end].strip(" \t\n,;，；。") for pair, end in zip(pairs, ends, strict=True))
+    # A last full stop ends the sentence, unless it ends something like "Inc.".
+    texts = (re.sub(r"(?<=\w{4})(?<!Corp)\.$|(?<=\d)\.$", "", text) for text in texts)
+    values = {
+        pair[1].strip(): re.sub(r'^["“](.*)["”]\.?$', r"\1", text) for pair, text in zip(pairs, texts, strict=True)
+    }
+    return question[: pairs[0].start()] if pairs else question, values
+
+
+def _overrides(request: str, turn: Turn) -> tuple[str, dict[str, str]]:
+    """Without its "put COLUMN in FIELD" and "leave FIELD empty", which become a column for each field."""
+    known = {fold(column.name): column.name for table in turn.evidence.catalog.tables for column in table.columns}
+    columns = {}
+
+    def taken(found: re.Match[str]) -> str:
+        column = "" if found["spared"] else known.get(fold(found["column"]).strip("\"' "))
+        if column is None:
+            return found[0]
+        columns[(found["spared"] or found["field"]).strip("\"'` ")] = column
+        return " "
+
+    return _OVERRIDE.sub(taken, request), columns
+
+
+def _unread(folded: str, turn: Turn) -> list[str]:
+    """Words that may narrow the rows or give a value. To pass over them would fill the wrong forms."""
+    names = [name for table in _tables(turn) for name in (table.name, _file_of(table).name)]
+    own = [column.name for table in turn.evidence.catalog.tables for column in table.columns]
+    known = _FILLER | {word.removesuffix("s") for name in (*names, *own) for word in re.findall(r"\w+", fold(name))}
+    rest = re.sub(r"\b(?:each|every|per) \w+|\ball (?:the |my )?\w+", " ", _FILL.sub(" ", folded))
+    words = re.findall(r"[a-z0-9\u00c0-\u052f]+", rest)
+    return [*dict.fromkeys(word for word in words if known.isdisjoint({word, word.removesuffix("s")}))]
+
+
+def _tables(turn: Turn) -> list[Table]:
+    return [*turn.evidence.catalog.by_name.values()]
+
+
+def _file_of(table: Table) -> Path:
+    return Path(table.origin)
+
+
+def _pattern(name: str) -> str:
+    return r"\W*".join(re.findall(r"[^\W_]+", fold(name))) or r"(?!)"

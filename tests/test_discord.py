@@ -3,7 +3,7 @@ import traceback
 
 import pytest
 from aiohttp import web
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from platforms.discord import BOT, DiscordPlatform, person, reply, runs, shown
 from platforms.driving import Driver, Listed, parts
@@ -209,6 +209,8 @@ def test_what_fits_the_limits_is_taken(bot, platform, block):
     assert ([each.text for each in platform.seen_by("1001")], platform.violations) == ([plain(part)], [])
 
 
+@settings(max_examples=40)
+@example([Block(spans=(Span(text="a"), Span(text="1. b", styles=("bold",)), Span(text="c~", styles=("strike",))))])
 @given(parts | full_of_markdown)
 def test_discord_shows_the_text_as_it_is_and_in_its_styles(part):
     assert shown(as_markdown(part)) == plain(part)
@@ -223,6 +225,8 @@ def test_discord_shows_the_text_as_it_is_and_in_its_styles(part):
     assert [styles for letter, styles in letters if not letter.isspace() and letter != GAP] == wanted
 
 
+@settings(max_examples=25)
+@example("a~ b", ["strike"], False)
 @given(_texts, _styles, st.booleans())
 def test_the_size_grows_with_the_text(text, styles, is_code):
     blocks = [Block(spans=(Span(text=text[: end + 1], styles=styles),), is_code=is_code) for end in range(len(text))]

@@ -50,8 +50,10 @@ def _styled(line: str, styles: set[Style]) -> str:
         return f"``{line.replace('`', f'{GAP}`{GAP}')}``" if "`" in line else f"`{line}`"
     # A backslash would become part of an address, so that goes in angle brackets.
     line = _SPECIAL.sub(lambda found: f"<{found[0]}>" if found["address"] else f"\\{found[0]}", line)
-    if "strike" in styles and line.endswith("~"):
-        line += GAP
+    if styles:  # what stands between marks is read as a line of its own
+        line = _LINE_START.sub(r"\g<0>\\", line)
+    if "strike" in styles:
+        line = line.replace("~", f"~{GAP}")
     for style, mark in _MARKS.items():
         if style in styles:
             line = f"{mark}{line}{mark}"

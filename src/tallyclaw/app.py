@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from pathlib import Path
@@ -44,7 +45,7 @@ from tallyclaw.store.chats import Chat
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit, Notice
 from tallyclaw.store.files import written_whole
-from tallyclaw.store.home import OWNER, Store
+from tallyclaw.store.home import OWNER, Principal, Store
 from tallyclaw.store.projects import Project
 from tallyclaw.store.runs import Run, RunStatus
 from tallyclaw.threads import in_thread
@@ -82,6 +83,19 @@ class App:
         self.store.keep_secret(*settings.secrets())
         self.settings = settings
         self.library.use(settings)
+
+    def of(self, principal: Principal) -> "App":
+        """The owner's app as a guest or a group sees it, with the settings that are in force now."""
+        if principal == self.records.principal:
+            return self
+        theirs = copy(self)
+        theirs.records = self.store.of(principal)
+        theirs.library = self.library.lent_to(theirs.records)
+        return theirs
+
+    @property
+    def is_the_owners(self) -> bool:
+        return self.records.principal == OWNER
 
     def __enter__(self) -> Self:
         return self
@@ -234,7 +248,9 @@ class App:
         """Begins a queued run, or carries on one that has no process. Raises `ChatBusy` if it has one."""
         runs, run_id = self.records.runs, log.run_id
         with runs.owning(run_id):
-            configuration, wished = self._configuration(approves_workspace=False), runs.find(run_id)
+            # A guest's workspace holds nothing of the owner's, who is asked only about what reaches outside it.
+            approves_workspace = not self.is_the_owners and self.settings.sandbox.ask != "always"
+            configuration, wished = self._configuration(approves_workspace), runs.find(run_id)
             configuration["settings"] |= wished.configuration.get("settings", {}) if wished else {}
             runs.begin(run_id, configuration)
             match runs.find(run_id):
@@ -340,7 +356,7 @@ class App:
 
         midnight = datetime.combine(date.today(), time.min).timestamp()
         budget = Budget(
-            settings.budget, lambda: log.events(TokensUsed), lambda: self.records.events.since(midnight, TokensUsed)
+            settings.budget, lambda: log.events(TokensUsed), lambda: self.store.everyones_events(midnight, TokensUsed)
         )
         names = [ModelName.parse(name) for name in run.configuration["models"]]
         model_exit = Exit(settings, names, emit=log.emit, files=self.records.files, budget=budget)
@@ -355,7 +371,8 @@ class App:
             Ledger: studio.ledger,
             Studio: studio,
         }
-        toolsets = plugins.toolsets(self._toolsets, project.toolsets if (project := desk.project) else None)
+        allowed = project.toolsets if (project := desk.project) else None
+        toolsets = plugins.toolsets(self._toolsets, allowed, for_a_guest=not self.is_the_owners)
         try:
             yield RunContext(
                 chat_id=run.chat_id,

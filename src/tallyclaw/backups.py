@@ -85,11 +85,11 @@ def _is_kept(name: str) -> bool:
 
 
 def _refuse_if_busy(store: Store) -> None:
-    runs = store.of(OWNER).runs
     try:
-        for run in runs.open():
-            with runs.owning(run.id):
-                pass
+        for runs in (store.of(principal).runs for principal in store.principals_with_open_runs()):
+            for run in runs.open():
+                with runs.owning(run.id):
+                    pass
     except ChatBusy as error:
         raise Conflict("A question is being answered. Wait for it or stop it, and then restore.") from error
 
@@ -116,6 +116,10 @@ def _settle_in(database: Database, old_home: str, home: str) -> None:
     with database.transaction():
         database.rows("UPDATE runs SET is_served = 0 WHERE status = 'running'")
         database.rows("UPDATE chats SET is_held = 1 WHERE id IN (SELECT chat FROM runs WHERE status = 'queued')")
+        database.rows("UPDATE inbox SET message = NULL")
+        database.rows("UPDATE errands SET is_answered = 1")
+        database.rows("DELETE FROM outbox")
+        database.rows("DELETE FROM invitations")
         separator = "\\" if "\\" in old_home else "/"
         for table, column in _HOLD_PATHS.items() if old_home != home else ():
             for only_ascii in (True, False):

@@ -10,7 +10,7 @@ from tallyclaw.charts.chart import Chart
 from tallyclaw.charts.choice import suggest_chart
 from tallyclaw.charts.events import ChartMade
 from tallyclaw.data.events import FiguresChecked, FileSaved, ResultMade
-from tallyclaw.evidence.figures.figure import Figure
+from tallyclaw.evidence.figures.figure import Figure, Status
 from tallyclaw.evidence.lineage import typed_in_columns
 from tallyclaw.evidence.record import results_of
 from tallyclaw.evidence.results import Result
@@ -41,6 +41,22 @@ class Outcome:
     def request(self) -> str:
         """What the run waits for, in words."""
         return self.waiting_on.request if self.waiting_on else ""
+
+    @property
+    def grounds(self) -> list[Result]:
+        cited = {figure.result_id for figure in self.figures}
+        return [result for result in self.results if result.id in cited or result is self.results[-1]]
+
+    @property
+    def cautions(self) -> list[str]:
+        """Why a figure is unverified, and what may be wrong with the queries behind the answer."""
+        unverified = (each for each in self.figures if each.status is Status.UNVERIFIED)
+        traps = (each for result in self.grounds for each in result.warnings if each not in self.warnings)
+        return [*(f"{each.text} is unverified: {each.reason}." for each in unverified), *dict.fromkeys(traps)]
+
+    @property
+    def definitions(self) -> list[str]:
+        return [*dict.fromkeys(each for result in self.grounds for each in result.definitions)]
 
 
 def outcome_of(records: Records, run_id: str) -> Outcome:

@@ -38,9 +38,14 @@ OPTIONAL = (
     network.tools,
 )
 """A project may do without any of these."""
+_THE_OWNERS_ALONE = (shell.tools, projects.packages, experiments.tools, network.tools)
+"""The network tools carry the owner's secrets, and the rest give more of the machine than a question needs."""
 
 
-def toolsets(extra: Sequence[Toolset] = (), allowed: Collection[str] | None = None) -> tuple[Toolset, ...]:
+def toolsets(
+    extra: Sequence[Toolset] = (), allowed: Collection[str] | None = None, *, for_a_guest: bool = False
+) -> tuple[Toolset, ...]:
     """The figure check comes last, so that no hook can change an answer after it."""
-    optional = (each for each in (*OPTIONAL, *extra) if allowed is None or each.name in allowed)
+    offered = (each for each in (*OPTIONAL, *extra) if not (for_a_guest and each in _THE_OWNERS_ALONE))
+    optional = (each for each in offered if allowed is None or each.name in allowed)
     return core.tools, data.tools, *optional, projects.instructions, checking.tools

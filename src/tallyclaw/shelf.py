@@ -38,6 +38,8 @@ class Shelf:
         self._records = app.records
         self._served = {id_of(source): source for source in served}
         self.uploads = app.settings.home / "uploads"
+        if not app.is_the_owners:
+            self.uploads /= f"guest-{hashlib.sha256(app.records.principal.id.encode()).hexdigest()[:16]}"
         for source in served:
             app.library.keep_secrets_of(source)
 
@@ -45,7 +47,11 @@ class Shelf:
         return self._served | {id_of(source): source for source in self._app.library.named_sources()}
 
     def for_new_chats(self) -> list[Source]:
-        return [source for key, source in self.all().items() if key in self._served or not self._served]
+        return self.served or [*self.all().values()]
+
+    @property
+    def served(self) -> list[Source]:
+        return [source for source in self.all().values() if self.is_served(source)]
 
     def is_served(self, source: Source) -> bool:
         return id_of(source) in self._served

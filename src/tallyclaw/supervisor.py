@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 class Supervisor:
-    """All of its methods belong to the event loop."""
+    """For the runs of every principal. All of its methods belong to the event loop."""
 
     def __init__(self, app: App, settings: LiveSettings) -> None:
         self._app = app
@@ -49,15 +49,18 @@ class Supervisor:
         """Some run may now be ready to begin or to go on."""
         self._woken.set()
 
+    def app_of(self, run_id: str) -> App:
+        return self._app.of(self._app.store.principal_of_run(run_id))
+
     def stop(self, run_id: str) -> None:
-        lifecycle.stop(self._log(run_id))
-        is_stopping = self._app.records.runs.get(run_id).status is RunStatus.STOPPING
+        lifecycle.stop(log := self._log(run_id))
+        is_stopping = log.records.runs.get(run_id).status is RunStatus.STOPPING
         if is_stopping and (task := self._tasks.get(run_id)) and not task.cancelling():
             task.cancel()
         self.wake()
 
     def settle(self, approval_id: str, *, approve: bool, feedback: str, segment_id: str | None = None) -> Run:
-        records = self._app.records
+        records = self._app.store.of(self._app.store.principal_of_approval(approval_id))
         log = self._log(records.approvals.get(approval_id).run_id)
         with records.transaction():
             feedback = self._app.redacted(feedback)
@@ -69,12 +72,13 @@ class Supervisor:
     async def follow(self, run_id: str) -> AsyncGenerator[list[Entry]]:
         """All that is logged so far, then each further batch. While nothing happens, batches are empty."""
         changed, last = asyncio.Event(), 0
+        records = self.app_of(run_id).records
         self._followers[run_id].add(changed)
         try:
             while not self._is_closing:
                 changed.clear()
-                entries = self._app.records.events.entries(run_id, after=last)
-                if not entries and not self._app.records.runs.find(run_id):
+                entries = records.events.entries(run_id, after=last)
+                if not entries and not records.runs.find(run_id):
                     return
                 last = entries[-1].id if entries else last
                 yield entries
@@ -89,7 +93,7 @@ class Supervisor:
             self._woken.clear()
             self._settings.refresh()
             try:
-                for run_id in self._app.records.runs.in_need_of_a_process() if takes_up_runs else ():
+                for run_id in self._in_need_of_a_process() if takes_up_runs else ():
                     if run_id not in self._tasks:
                         self._tasks[run_id] = task = asyncio.create_task(self._take_up(run_id), name=run_id)
                         task.add_done_callback(lambda done: self._tasks.pop(done.get_name()))
@@ -97,15 +101,20 @@ class Supervisor:
                 logger.exception("Cannot look for runs")
             await _wait(self._woken)
 
+    def _in_need_of_a_process(self) -> list[str]:
+        store = self._app.store
+        return [run for each in store.principals_with_open_runs() for run in store.of(each).runs.in_need_of_a_process()]
+
     async def _take_up(self, run_id: str) -> None:
+        app = self.app_of(run_id)
         try:
-            await self._app.take_up(self._log(run_id))
+            await app.take_up(self._log(run_id))
         except ChatBusy:
             return
         except Exception:
             logger.exception("A run failed", extra={"facts": {"run": run_id}})
             return
-        if run := self._app.records.runs.find(run_id):
+        if run := app.records.runs.find(run_id):
             logger.info("A run is %s", run.status, extra={"facts": {"run": run_id, "chat": run.chat_id}})
         self.wake()
 
@@ -120,7 +129,7 @@ class Supervisor:
             # Progress is reported from threads.
             loop.call_soon_threadsafe(tell_followers)
 
-        return RunLog(self._app.records, run_id, listener)
+        return RunLog(self.app_of(run_id).records, run_id, listener)
 
 
 async def _wait(event: asyncio.Event) -> None:

@@ -32,18 +32,9 @@ def show_answer(outcome: Outcome) -> None:
         console.print(_WithColouredMarks(text))
     else:
         console.print(screen.plain(text.replace("\xa0", " ")), soft_wrap=True)
-    for figure in outcome.figures:
-        if figure.status is Status.UNVERIFIED:
-            console.print(
-                screen.plain(f"{WARNING} {figure.text} is unverified: {figure.reason}.", "yellow"), soft_wrap=True
-            )
-    cited = {figure.result_id for figure in outcome.figures}
-    grounds = [result for result in outcome.results if result.id in cited or result is outcome.results[-1]]
-    for warning in dict.fromkeys(
-        each for result in grounds for each in result.warnings if each not in outcome.warnings
-    ):
-        console.print(screen.plain(f"{WARNING} {warning}", "yellow"), soft_wrap=True)
-    for definition in dict.fromkeys(each for result in grounds for each in result.definitions):
+    for caution in outcome.cautions:
+        console.print(screen.plain(f"{WARNING} {caution}", "yellow"), soft_wrap=True)
+    for definition in outcome.definitions:
         console.print(screen.plain(f"Uses {definition}", "dim"), soft_wrap=True)
     for result in outcome.results[-1:]:
         console.print()
@@ -51,7 +42,7 @@ def show_answer(outcome: Outcome) -> None:
     for chart, result in outcome.charts:
         console.print()
         console.print(terminal_chart(chart, result))
-    for result in grounds:
+    for result in outcome.grounds:
         console.print()
         _show_sql(result)
     console.print()

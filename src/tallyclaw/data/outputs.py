@@ -16,7 +16,11 @@ def handed_over(path: Path) -> FileSaved:
 
 def new_output(run: RunContext, wanted: str, suffix: str) -> Path:
     """A path of this run's own that no file has yet, whatever name a model asks for."""
-    folder = private_folder(run.settings.home / "outputs" / run.log.run_id)
+    return output_in(run.settings.home / "outputs" / run.log.run_id, wanted, suffix)
+
+
+def output_in(folder: Path, wanted: str, suffix: str) -> Path:
+    private_folder(folder)
     stem = re.sub(r"\W+", "-", wanted.removesuffix(suffix)).strip("-")[:60].lower() or "output"
     paths = (folder / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
     return next(path for path in paths if not path.exists())

@@ -50,11 +50,11 @@ def _rows(result: Result) -> Iterator[Row]:
 def _write_delimited(result: Result, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        writer.writerow(_delimited_cell(column.name) for column in result.columns)
-        writer.writerows(map(_delimited_cell, row) for row in _rows(result))
+        writer.writerow(delimited_cell(column.name) for column in result.columns)
+        writer.writerows(map(delimited_cell, row) for row in _rows(result))
 
 
-def _delimited_cell(value: Any) -> Any:
+def delimited_cell(value: Any) -> Any:
     match value:
         case str() if value.startswith(_FORMULA_STARTS):
             return f"'{value}"

@@ -27,8 +27,8 @@ _CHART_KINDS = ("pie", "line", "scatter", "histogram", "heatmap", "area", "bar")
 
 def recipe_for(turn: Turn) -> Steps:
     question = turn.questions[-1]
-    for chore in (forms, documents, workbooks, cleaning):
-        if steps := chore.recipe(turn):
+    for recipe in (forms.recipe, documents.recipe, workbooks.recipe, cleaning.recipe):
+        if steps := recipe(turn):
             return steps
     if english.REPORT.search(fold(question)):
         return _report(turn)

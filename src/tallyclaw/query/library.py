@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,7 @@ class Library:
     def __init__(self, settings: Settings, records: Records) -> None:
         self._settings = settings
         self._records = records
+        self._describers = [records.named_datasets]
         self._pool = EnginePool(settings.query, settings.home / "scratch")
         self._servers = Servers(settings.query, records.passwords)
 
@@ -34,6 +36,12 @@ class Library:
         if settings.query != self._settings.query:
             self._pool = EnginePool(settings.query, settings.home / "scratch")
         self._settings = settings
+
+    def lent_to(self, records: Records) -> "Library":
+        """A guest's. It reaches the owner's servers and notes, which matter only for a source that was shared."""
+        lent = copy(self)
+        lent._records, lent._describers = records, [records.named_datasets, *self._describers]
+        return lent
 
     def source(self, typed: str, options: ReadOptions | None = None) -> Source:
         """A path or a URL, or else the name of a dataset. Options that are given outrank those kept with one."""
@@ -114,8 +122,13 @@ class Library:
         self._servers.close()
 
     def _described(self, source: Source, table: Table) -> Table:
-        if not source.dataset or not (dataset := self._records.named_datasets.find(source.dataset)):
+        named = [found for each in self._describers if source.dataset and (found := each.find(source.dataset))]
+        # A guest's own file may have the name of a dataset of the owner's.
+        if len(self._describers) > 1:
+            named = [each for each in named if each.source["location"] == source.location]
+        if not named:
             return table
+        dataset = named[0]
         given = {key.lower(): note for key, note in dataset.column_notes.items()}
         notes = {each.name: given[key] for each in table.columns for key in _keys_of(table, each.name) if key in given}
         return replace(

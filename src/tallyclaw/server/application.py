@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Request
@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from tallyclaw.errors import Conflict, NotFound, StoreError, TallyclawError
+from tallyclaw.server import webhooks
 from tallyclaw.server.console import add_console
 from tallyclaw.server.routes import ROUTERS
 from tallyclaw.server.services import Services
@@ -30,7 +31,10 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
-        async with services.supervisor.running(takes_up_runs=not read_only):
+        async with (
+            services.supervisor.running(takes_up_runs=not read_only),
+            nullcontext() if read_only else services.channels.running(),
+        ):
             yield
 
     api = FastAPI(
@@ -48,6 +52,8 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
     api.state.services = services
     for router in ROUTERS:
         api.include_router(_reading(router) if read_only else router, prefix="/api")
+    if not read_only:
+        api.include_router(webhooks.router)
     if with_console:
         add_console(api)
     for kind in (TallyclawError, RequestValidationError, UnicodeEncodeError, ClientDisconnect, Exception):

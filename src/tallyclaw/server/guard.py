@@ -19,6 +19,7 @@ from tallyclaw.settings import Settings
 
 LARGEST_BODY = 16 * 1024**2
 UPLOADS = "/api/uploads"
+WEBHOOKS = "/webhooks/"
 SIGN_IN = "/api/sign-in"
 _PUBLIC = ("/", "/frame", "/api/health")
 _PUBLIC_FOLDER = "/assets/"
@@ -53,8 +54,10 @@ class Guard:
         headers, send = Headers(scope=scope), _dressed(scope, send)
         limit = self._settings().server.max_upload if scope["path"] == UPLOADS else LARGEST_BODY
         try:
-            self._check_names(headers)
-            await self._check_token(scope, headers)
+            # A platform reaches these by a public name, and signs what it sends.
+            if not scope["path"].startswith(WEBHOOKS):
+                self._check_names(headers)
+                await self._check_token(scope, headers)
             _check_size(int(headers.get("content-length", 0)), limit, scope)
         except HTTPException as refusal:
             await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(scope, receive, send)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from starlette.requests import ClientDisconnect
 
 from tallyclaw.app import App
+from tallyclaw.channels.lines import Channels
 from tallyclaw.live_settings import LiveSettings
 from tallyclaw.server.access import Access
 from tallyclaw.shelf import Shelf
@@ -30,6 +31,7 @@ class Services:
         self.settings = LiveSettings(app)
         self.supervisor = Supervisor(app, self.settings)
         self.shelf = Shelf(app, served)
+        self.channels = Channels(app, self.shelf, self.supervisor)
         self.imports: dict[int, Progress] = {}
         """Of the requests that are reading a file, or starting Python, now."""
         self.started_at = time.time()

@@ -12,16 +12,18 @@ from tallyclaw.store.approvals import Approvals
 from tallyclaw.store.artifacts import ArtifactRows
 from tallyclaw.store.cells import CellRows
 from tallyclaw.store.chats import Chats
-from tallyclaw.store.database import Database
+from tallyclaw.store.database import Database, to_json
 from tallyclaw.store.datasets import Datasets
-from tallyclaw.store.events import EventLog
+from tallyclaw.store.events import E, EventLog
 from tallyclaw.store.files import FileStore, explained_write, private_folder
 from tallyclaw.store.ledger import LedgerRows
+from tallyclaw.store.mail import Mail
+from tallyclaw.store.members import Members
 from tallyclaw.store.named_datasets import NamedDatasets
 from tallyclaw.store.passwords import PASSWORDS_FILE, Passwords
 from tallyclaw.store.projects import Projects
 from tallyclaw.store.results import ResultRows
-from tallyclaw.store.runs import Runs
+from tallyclaw.store.runs import OPEN, Runs
 
 DATABASE_FILE = "tallyclaw.db"
 TOKEN_FILE = "token"
@@ -75,11 +77,33 @@ class Store:
             if {path.name for path in home.iterdir()} <= _WRITTEN_BY_HAND:
                 home.chmod(stat.S_IRWXU)
             self.database = Database(home / DATABASE_FILE)
+        self.members = Members(self.database)
 
     def of(self, principal: Principal) -> Records:
         if not self.database.row("SELECT 1 FROM principals WHERE id = ?", principal.id):
             self.database.rows("INSERT OR IGNORE INTO principals VALUES (?, ?)", principal.id, principal.kind)
         return Records(self.home, self.database, principal, self.secrets)
+
+    def mail(self, channel: str) -> Mail:
+        return Mail(self.database, channel)
+
+    def principals_with_open_runs(self) -> list[Principal]:
+        return self._principals("runs WHERE status IN (SELECT value FROM json_each(?))", to_json(OPEN))
+
+    def principal_of_run(self, run_id: str) -> Principal:
+        """The owner if there is no such run, whose records then say so."""
+        return next(iter(self._principals("runs WHERE id = ?", run_id)), OWNER)
+
+    def principal_of_approval(self, approval_id: str) -> Principal:
+        return next(iter(self._principals("approvals WHERE id = ?", approval_id)), OWNER)
+
+    def everyones_events(self, since: float, kind: type[E]) -> list[E]:
+        rows = self.database.rows("SELECT payload FROM events WHERE kind = ? AND at >= ?", kind.kind, since)
+        return [kind.model_validate_json(payload) for (payload,) in rows]
+
+    def _principals(self, rows: str, value: str) -> list[Principal]:
+        sql = f"SELECT id, kind FROM principals WHERE id IN (SELECT principal FROM {rows})"
+        return [Principal(*row) for row in self.database.rows(sql, value)]
 
     def keep_secret(self, *secrets: str) -> None:
         """A key that is replaced stays secret too. It is a list, which threads can go through while it grows."""

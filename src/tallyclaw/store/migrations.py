@@ -156,4 +156,69 @@ MIGRATIONS: tuple[str, ...] = (
         PRIMARY KEY (id, version)
     ) STRICT;
     """,
+    """
+    CREATE TABLE members (
+        id TEXT PRIMARY KEY,
+        channel TEXT NOT NULL,
+        address TEXT NOT NULL,
+        role TEXT NOT NULL CHECK (role IN ('owner', 'guest', 'group')),
+        name TEXT NOT NULL,
+        shared TEXT NOT NULL,
+        is_revoked INTEGER NOT NULL,
+        joined_at REAL NOT NULL
+    ) STRICT;
+
+    CREATE TABLE invitations (
+        digest TEXT PRIMARY KEY,
+        channel TEXT NOT NULL,
+        role TEXT NOT NULL,
+        shared TEXT NOT NULL,
+        expires_at REAL NOT NULL
+    ) STRICT;
+
+    CREATE TABLE inbox (
+        channel TEXT NOT NULL,
+        id TEXT NOT NULL,
+        room TEXT NOT NULL,
+        message TEXT,
+        tries INTEGER NOT NULL DEFAULT 0,
+        at REAL NOT NULL,
+        PRIMARY KEY (channel, id)
+    ) STRICT;
+    CREATE INDEX inbox_waiting ON inbox (channel, room) WHERE message IS NOT NULL;
+
+    CREATE TABLE outbox (
+        channel TEXT NOT NULL,
+        key TEXT NOT NULL,
+        room TEXT NOT NULL,
+        content TEXT NOT NULL,
+        revision INTEGER NOT NULL DEFAULT 1,
+        sent_revision INTEGER NOT NULL DEFAULT 0,
+        message_id TEXT NOT NULL DEFAULT '',
+        tries INTEGER NOT NULL DEFAULT 0,
+        failure TEXT NOT NULL DEFAULT '',
+        at REAL NOT NULL,
+        PRIMARY KEY (channel, key)
+    ) STRICT;
+    CREATE INDEX outbox_due ON outbox (channel, room) WHERE revision > sent_revision AND failure = '';
+
+    CREATE TABLE errands (
+        run TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        channel TEXT NOT NULL,
+        asker TEXT NOT NULL,
+        asker_name TEXT NOT NULL,
+        place TEXT NOT NULL,
+        is_answered INTEGER NOT NULL DEFAULT 0,
+        at REAL NOT NULL
+    ) STRICT;
+    CREATE INDEX errands_by_time ON errands (channel, at);
+    CREATE INDEX errands_unanswered ON errands (channel, at) WHERE NOT is_answered;
+
+    CREATE TABLE memos (
+        channel TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (channel, key)
+    ) STRICT;
+    """,
 )

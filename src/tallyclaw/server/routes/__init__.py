@@ -3,6 +3,7 @@
 from tallyclaw.server.routes import (
     agent,
     approvals,
+    channels,
     datasets,
     findings,
     notebooks,
@@ -33,6 +34,7 @@ _MODULES = (
     findings,
     reports,
     published,
+    channels,
     settings,
 )
 ROUTERS = [module.router for module in _MODULES]

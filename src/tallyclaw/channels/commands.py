@@ -1,0 +1,147 @@
+"""What a message may say other than a question. A button's value is one of these too. Each may safely run twice."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from tallyclaw.channels.conversation import Conversation
+from tallyclaw.channels.files import described, doubts_in, offer_doubts
+from tallyclaw.channels.progress import VERBOSITIES
+from tallyclaw.channels.protocol import Button
+from tallyclaw.channels.text import prose
+from tallyclaw.errors import Conflict, UsageError
+from tallyclaw.evidence.marks import LIGHT_TICK, TICK, WARNING
+from tallyclaw.query.catalog import Catalog
+from tallyclaw.store.approvals import Approval
+from tallyclaw.threads import in_thread
+
+HELP = "\n".join(
+    [
+        "Send me a spreadsheet, a PDF or a photo of a table, and ask about it. "
+        "I can also make a report, clean a file, edit a workbook and fill forms.",
+        "",
+        f"{TICK} after a figure means that it was checked against your data, {LIGHT_TICK} that Python computed it, "
+        f"and {WARNING} that it could not be checked.",
+        "",
+        "/new starts over",
+        "/stop stops what I am doing",
+        "/files lists what I can see",
+        "/verbosity sets how much I show while I work",
+        "/help shows this",
+        "",
+        "Each works without its slash too.",
+    ]
+)
+_SETTLED = "That has been settled already."
+_COMMAND = re.compile(r"/[a-z]+(\s.*)?|new|stop|help|files( clear)?|verbosity( \w+)?", re.IGNORECASE | re.DOTALL)
+
+
+def is_command(text: str) -> bool:
+    return bool(_COMMAND.fullmatch(text))
+
+
+async def obey(conversation: Conversation, key: str, text: str) -> str:
+    """Gives the reply, if it has one that is only words."""
+    name, *words = text.removeprefix("/").lower().split()
+    if name not in _COMMANDS:
+        return "I do not know that command. /help lists them."
+    return await _COMMANDS[name](conversation, key, words)
+
+
+def may_decide(conversation: Conversation, approval: Approval) -> bool:
+    """A question is for whoever's chat it is. Only the owner, in private, allows anything."""
+    if approval.kind == "question":
+        return conversation.app.store.principal_of_run(approval.run_id) == conversation.app.records.principal
+    return conversation.speaker.is_the_owner_in_private
+
+
+async def _help(_conversation: Conversation, _key: str, _words: list[str]) -> str:
+    return HELP
+
+
+async def _new(conversation: Conversation, _key: str, _words: list[str]) -> str:
+    _stop_all(conversation)
+    conversation.begin_anew()
+    return "This is a new chat. Send a file, or ask a question."
+
+
+async def _stop(conversation: Conversation, _key: str, _words: list[str]) -> str:
+    return "Stopped." if _stop_all(conversation) else "Nothing is under way."
+
+
+async def _files(conversation: Conversation, _key: str, words: list[str]) -> str:
+    if words == ["clear"]:
+        if conversation.speaker.is_the_owner_in_private:
+            return "Your files are in the console's catalog, where you can delete them. /new starts without them."
+        _stop_all(conversation)
+        await in_thread(conversation.office.people.delete_files, conversation.speaker.holder)
+        conversation.begin_anew()
+        return "The files that were sent here are deleted."
+    lines = described(await _catalog(conversation))
+    return "\n".join(["I can see:", *lines]) if lines else "I can see no file yet. Send me one."
+
+
+async def _verbosity(conversation: Conversation, key: str, words: list[str]) -> str:
+    office, place = conversation.office, conversation.place
+    if words and words[0] in VERBOSITIES:
+        office.mail.memos.set("verbosity", place.room, to=words[0])
+        return f"From now on I show: {VERBOSITIES[words[0]].lower()}."
+    choices = [Button(label=label, value=f"/verbosity {name}") for name, label in VERBOSITIES.items()]
+    office.post.offer(place, key, [prose("How much should I show while I work?")], choices)
+    return ""
+
+
+async def _choose(conversation: Conversation, _key: str, words: list[str]) -> str:
+    approval_id, choice = [*words, "", ""][:2]
+    store = conversation.app.store
+    approval = store.of(store.principal_of_approval(approval_id)).approvals.get(approval_id)
+    if not may_decide(conversation, approval):
+        raise UsageError("That is not yours to decide.")
+    feedback = _answer(approval, choice) if approval.kind == "question" else ""
+    try:
+        conversation.office.supervisor.settle(approval.id, approve=choice == "yes" or bool(feedback), feedback=feedback)
+    except Conflict:
+        return _SETTLED
+    is_anothers = store.principal_of_run(approval.run_id) != conversation.app.records.principal
+    return ("Allowed." if choice == "yes" else "Declined.") * is_anothers
+
+
+async def _read(conversation: Conversation, _key: str, words: list[str]) -> str:
+    name, choice = [*words, "", ""][:2]
+    table, doubt = doubts_in(await _catalog(conversation)).get(name, (None, None))
+    if not (table and doubt and choice in dict(doubt.choices) and (chat := conversation.chat)):
+        return _SETTLED
+    conversation.app.library.remember(table, doubt, choice)
+    offer_doubts(conversation.office.post, conversation.place, chat.id, await _catalog(conversation))
+    return f"I read it as {dict(doubt.choices)[choice]} from now on. If an answer needed it, ask again."
+
+
+def _answer(question: Approval, number: str) -> str:
+    """An option may quote a cell, so the model gets its number, unless that is one of the options too."""
+    options = {str(at): each for at, each in enumerate(question.arguments.get("options") or (), 1)}
+    return str(options.get(number, number)) if number in options.values() else number
+
+
+def _stop_all(conversation: Conversation) -> bool:
+    """The reply to the command stands for those of the runs."""
+    runs = conversation.open_runs
+    for run in reversed(runs):
+        conversation.office.mail.errands.finish(run.id)
+        conversation.office.supervisor.stop(run.id)
+    return bool(runs)
+
+
+async def _catalog(conversation: Conversation) -> Catalog:
+    own, lent = conversation.scope()
+    return await in_thread(conversation.app.library.catalog_of_what_is_left, [*lent, *own])
+
+
+_COMMANDS: dict[str, Callable[[Conversation, str, list[str]], Awaitable[str]]] = {
+    "start": _help,
+    "help": _help,
+    "new": _new,
+    "stop": _stop,
+    "files": _files,
+    "verbosity": _verbosity,
+    "choose": _choose,
+    "read": _read,
+}

@@ -1,0 +1,71 @@
+"""The chat that a room, or a thread of it, is in, and what that chat may see."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tallyclaw.channels.office import Office
+from tallyclaw.channels.people import Speaker, principal_of
+from tallyclaw.channels.protocol import Place
+from tallyclaw.shelf import id_of
+from tallyclaw.sources.finding import Source
+from tallyclaw.store.approvals import Approval
+from tallyclaw.store.chats import Chat
+from tallyclaw.store.database import new_id
+from tallyclaw.store.runs import Run
+
+
+class Conversation:
+    def __init__(self, office: Office, speaker: Speaker, place: Place) -> None:
+        self.office = office
+        self.speaker = speaker
+        self.place = place
+        self.app = office.app.of(principal_of(speaker.holder))
+        self._memos = office.mail.memos
+        self._key = ("chat", speaker.holder.id, speaker.holder.role, place.room)
+
+    @property
+    def chat(self) -> Chat | None:
+        return self.app.records.chats.find(self._memo(self.place.thread)[0])
+
+    @property
+    def open_runs(self) -> list[Run]:
+        return self.app.records.runs.open(chat.id) if (chat := self.chat) else []
+
+    @property
+    def pending(self) -> Approval | None:
+        return next((each for run in self.open_runs for each in self.app.records.approvals.pending(run.id)), None)
+
+    def scope(self, added: Sequence[Source] = ()) -> tuple[list[Source], list[Source]]:
+        """What was sent or made in it, and what the owner lends it. A file replaces an earlier one of its name."""
+        chat_id, was_lent = self._memo(self.place.thread)
+        if not chat_id:
+            # A new thread has the files of the room's latest.
+            chat_id, was_lent = self._memo("latest")
+        chat = self.app.records.chats.find(chat_id)
+        earlier = (each for each in map(Source.restored, chat.scope if chat else ()) if id_of(each) not in was_lent)
+        kept = (each for each in earlier if each.is_live or Path(each.location).exists())
+        own = {each.name or each.location: each for each in (*kept, *added)}
+        lent = self.office.people.lent_to(self.speaker.holder, has_own_files=bool(own))
+        taken = {*own, *(each.location for each in own.values())}
+        return [*own.values()], [each for each in lent if taken.isdisjoint([each.name, each.location])]
+
+    def open(self, title: str, added: Sequence[Source] = ()) -> Chat:
+        own, lent = self.scope(added)
+        chat_id, was_lent = self._memo(self.place.thread)
+        # Its results would keep what is no longer shared within reach.
+        if not self.speaker.is_the_owner_in_private and not {*was_lent} <= {*self.speaker.holder.shared}:
+            chat_id = ""
+        chat = self.app.open_chat(chat_id or None, title, [*lent, *own])
+        self._remember(chat.id, [*dict.fromkeys([*was_lent * bool(chat_id), *map(id_of, lent)])])
+        return chat
+
+    def begin_anew(self) -> None:
+        self._remember(new_id("chat"), [])
+
+    def _memo(self, thread: str) -> tuple[str, list[str]]:
+        chat_id, lent = self._memos.get(*self._key, thread, default=("", []))
+        return chat_id, lent
+
+    def _remember(self, chat_id: str, lent: list[str]) -> None:
+        for thread in (self.place.thread, "latest"):
+            self._memos.set(*self._key, thread, to=(chat_id, lent))

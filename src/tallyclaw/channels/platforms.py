@@ -1,0 +1,70 @@
+"""The chat apps, and what each needs. None of their SDKs is imported here."""
+
+from dataclasses import dataclass
+from functools import reduce
+from importlib import import_module
+from typing import Any
+
+from tallyclaw.channels.protocol import Adapter, Refused
+from tallyclaw.settings import ChannelSettings, Settings
+from tallyclaw.threads import in_thread
+
+
+@dataclass(frozen=True)
+class Platform:
+    title: str
+    """Also the name of its adapter's class."""
+    needs: tuple[str, ...]
+    """The settings without which it is off."""
+    has_a_webhook: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.title.lower()
+
+    def missing(self, settings: Settings) -> list[str]:
+        return [name for name in self.needs if not _value(settings, name)]
+
+    def owners(self, settings: Settings) -> tuple[str, ...]:
+        return self._section(settings).allow
+
+    def connection(self, settings: Settings) -> list[Any]:
+        """What an adapter is made from. When it changes, the channel connects again."""
+        return [self._section(settings).model_dump(exclude={"allow"}), *(_value(settings, name) for name in self.needs)]
+
+    def _adapter_class(self) -> Any:
+        """Slow, since it imports the SDK."""
+        try:
+            return getattr(import_module(f"tallyclaw.channels.adapters.{self.name}"), self.title)
+        except ModuleNotFoundError as error:
+            raise Refused(f"{self.title} needs Tallyclaw's `{self.name}` extra, which is not installed.") from error
+
+    async def adapter(self, settings: Settings) -> Adapter:
+        if missing := self.missing(settings):
+            raise Refused(f"{self.title} is not set up: {', '.join(missing)} must be given.")
+        adapter: Adapter = (await in_thread(self._adapter_class))(settings)
+        return adapter
+
+    def _section(self, settings: Settings) -> ChannelSettings:
+        section: ChannelSettings = getattr(settings, self.name)
+        return section
+
+
+PLATFORMS = {
+    each.name: each
+    for each in (
+        Platform("Telegram", ("telegram_bot_token",)),
+        Platform(
+            "WhatsApp",
+            ("whatsapp_access_token", "whatsapp.phone_id", "whatsapp_app_secret", "whatsapp_verify_token"),
+            has_a_webhook=True,
+        ),
+        Platform("Slack", ("slack_app_token", "slack_bot_token")),
+        Platform("Discord", ("discord_bot_token",)),
+        Platform("Matrix", ("matrix.homeserver", "matrix_access_token")),
+    )
+}
+
+
+def _value(settings: Settings, name: str) -> Any:
+    return reduce(getattr, name.split("."), settings)

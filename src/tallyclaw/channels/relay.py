@@ -1,0 +1,140 @@
+"""Following each run that a chat app asked for, and posting its progress, what it waits for, and its reply."""
+
+import json
+import logging
+import time
+from contextlib import aclosing
+
+from tallyclaw.app import App
+from tallyclaw.channels.files import offer_doubts
+from tallyclaw.channels.office import Office
+from tallyclaw.channels.progress import shown, steps_in
+from tallyclaw.channels.protocol import Button, Place
+from tallyclaw.channels.replies import Composer, Reply
+from tallyclaw.channels.text import Block, code, prose
+from tallyclaw.channels.workers import work_through
+from tallyclaw.errors import NotFound, StoreError
+from tallyclaw.evidence.marks import marked
+from tallyclaw.outcome import Outcome, outcome_of
+from tallyclaw.sources.finding import Source
+from tallyclaw.store.approvals import Approval
+from tallyclaw.store.events import Entry
+from tallyclaw.store.mail import Errand
+from tallyclaw.store.runs import OPEN, RunStatus
+from tallyclaw.threads import in_thread
+
+PATIENCE_SECONDS = 1.0
+"""An answer that comes sooner needs no message about its progress."""
+_HEADINGS = {
+    RunStatus.QUEUED: "Waiting for my turn…",
+    RunStatus.RUNNING: "Working…",
+    RunStatus.WAITING_APPROVAL: "Waiting for a reply.",
+    RunStatus.COMPLETED: "Done.",
+    RunStatus.FAILED: "It did not work.",
+}
+
+logger = logging.getLogger(__name__)
+
+
+class Relay:
+    def __init__(self, office: Office) -> None:
+        self._office = office
+        self._mail = office.mail
+        self._post = office.post
+        self._errands: dict[str, Errand] = {}
+
+    async def run(self) -> None:
+        await work_through(self._unanswered, lambda run_id: self._see_through(self._errands[run_id]))
+
+    def _unanswered(self) -> dict[str, Errand]:
+        self._errands = {errand.run_id: errand for errand in self._mail.errands.unanswered()}
+        return self._errands
+
+    async def _see_through(self, errand: Errand) -> None:
+        app, place = self._office.supervisor.app_of(errand.run_id), Place.model_validate_json(errand.place)
+        entries: list[Entry] = []
+        async with aclosing(self._office.supervisor.follow(errand.run_id)) as batches:
+            async for batch in batches:
+                entries += batch
+                if not (run := app.records.runs.find(errand.run_id)):
+                    return
+                has_ended = run.status not in OPEN
+                self._show_progress(
+                    errand, place, run.status, app.records.events.entries(run.id) if has_ended else entries
+                )
+                if has_ended:
+                    await self._reply(app, errand, place)
+                    return
+                for approval in app.records.approvals.pending(run.id):
+                    self._put(approval, app, errand, place)
+
+    def _show_progress(self, errand: Errand, place: Place, status: RunStatus, entries: list[Entry]) -> None:
+        key, verbosity = f"progress {errand.run_id}", self._mail.memos.get("verbosity", place.room, default="steps")
+        can_edit, has_ended = self._office.adapter.limits.edits, status not in OPEN
+        with_details = verbosity == "everything"
+        is_due = not has_ended and time.time() - errand.at >= PATIENCE_SECONDS
+        if with_details and has_ended and not can_edit:
+            key += " in the end"
+        if self._mail.outbox.has(key) or (is_due and verbosity != "answer") or (with_details and has_ended):
+            blocks = shown(_HEADINGS.get(status, "Stopped."), steps_in(entries), with_details=with_details)
+            self._post.show(place, key, blocks)
+
+    def _put(self, approval: Approval, app: App, errand: Errand, place: Place) -> None:
+        """A question goes to whoever asked, and anything to be allowed goes to the owner."""
+        with self._mail.transaction():
+            if approval.kind == "question":
+                options = enumerate(approval.arguments.get("options") or (), 1)
+                choices = [Button(label=each, value=f"/choose {approval.id} {at}") for at, each in options]
+                self._post.offer(place, approval.id, [prose(approval.arguments["question"].strip() or "?")], choices)
+                return
+            choices = [Button(label=label, value=f"/choose {approval.id} {value}") for label, value in _DECISIONS]
+            if app.is_the_owners:
+                self._post.offer(place, approval.id, _request(approval, "May I do this?"), choices)
+                return
+            self._post.say(place, approval.id, "This needs my owner's approval, so I have asked for it.")
+            blocks = _request(approval, f"May I do this for {errand.asker_name or errand.asker}?")
+            for room in self._office.people.rooms_of_the_owner(self._mail.channel):
+                self._post.offer(Place(room=room), f"{approval.id} {room}", blocks, choices)
+
+    async def _reply(self, app: App, errand: Errand, place: Place) -> None:
+        try:
+            outcome = await in_thread(outcome_of, app.records, errand.run_id)
+        except NotFound:
+            return
+        reply = await in_thread(self._composed, app, outcome)
+        parts = await in_thread(self._post.parts, reply.blocks)
+        catalog = await in_thread(app.library.catalog_of_what_is_left, [*map(Source.restored, outcome.run.scope)])
+        with self._mail.transaction():
+            if self._mail.errands.finish(errand.run_id):
+                self._post.send(place, f"answer {errand.run_id}", parts)
+                for at, path in enumerate(reply.files):
+                    self._post.attach(place, f"file {errand.run_id} {at}", path)
+                offer_doubts(self._post, place, outcome.run.chat_id, catalog)
+
+    def _composed(self, app: App, outcome: Outcome) -> Reply:
+        if outcome.run.status is not RunStatus.COMPLETED:
+            cause = self._office.for_anyone(outcome.cause)
+            return Reply([prose(f"I could not answer. {cause}" if outcome.run.status is RunStatus.FAILED else cause)])
+        try:
+            return Composer(app, outcome).reply()
+        except StoreError:
+            raise
+        except Exception:
+            logger.exception("A reply could not be laid out", extra={"facts": {"run": outcome.run.id}})
+            note = "I could not draw this answer's tables and charts. The server's log has the details."
+            blocks = [prose(marked(outcome.text, outcome.figures)), prose(note)]
+            return Reply(blocks, [path for path in outcome.files if path.is_file()])
+
+
+_DECISIONS = (("Allow", "yes"), ("Decline", "no"))
+
+
+def _request(approval: Approval, question: str) -> list[Block]:
+    """With exactly what would run."""
+    if approval.kind == "outcome_unknown":
+        question = f"This was cut off, and may have taken effect. {question.replace('this', 'it again', 1)}"
+    lines = [
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in approval.arguments.items()
+    ]
+    return [prose(question), code("\n".join([approval.tool, *lines]))]

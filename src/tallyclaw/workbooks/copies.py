@@ -11,18 +11,21 @@ from zipfile import ZipFile
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, MergedCell
+from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.workbook import Workbook
 
 from tallyclaw.errors import SourceError, UsageError
 from tallyclaw.evidence.workbook import MAX_CHARACTERS, excel_cell
 from tallyclaw.sources.archives import open_zip
 from tallyclaw.sources.reading import Unreadable
+from tallyclaw.workbooks.areas import every_cell
 
 MAX_UNPACKED_BYTES = 150 * 1024**2
 """About three million cells, which take 1.5 GB of memory."""
 
 _OLD_OR_LOCKED = bytes.fromhex("d0cf11e0")
 _SHEET, _DRAWING = r"worksheets/[^/]+\.xml", r"drawings/[^/]+\.xml"
+_ADJUSTED = r'<a:srcRect \w|<a:xfrm [^>]*(rot|flip\w)="[-1-9t]|<a:hlinkClick'
 # The name of a part, what it must hold, and what that means for the copy.
 _LOSSES = (
     (_DRAWING, r"<(\w+:)?(sp|cxnSp|grpSp)[ >]", "Shapes and text boxes are lost."),
@@ -31,7 +34,7 @@ _LOSSES = (
     (r"diagrams/", "", "SmartArt is lost."),
     (r"media/.*\.(emf|wmf)$", "", "Pictures in the EMF and WMF formats are lost."),
     (r"media/.*\.svg$", "", "SVG pictures become bitmaps."),
-    (_DRAWING, r"<a:srcRect \w|<a:xfrm [^>]*(rot|flip\w)=\"[-1-9t]|<a:hlinkClick", "Pictures lose their cropping, turning and links."),
+    (_DRAWING, _ADJUSTED, "Pictures lose their cropping, turning and links."),
     (r"richData/|cellimages", "", "Pictures inside cells, and linked data types, are lost."),
     (_SHEET, r"<(\w+:)?(legacyDrawingHF|picture) ", "Pictures in headers, footers and backgrounds are lost."),
     (r"pivotTables/", "", "Pivot tables are kept, but lose their newer options."),
@@ -73,6 +76,9 @@ def opened(path: Path) -> Workbook:
     if not book.worksheets:
         raise _unopened(path, "it has no sheet that can be edited. Save it as an ordinary .xlsx workbook")
     book.template = False
+    for cell in every_cell(book):
+        if isinstance(cell.value, CellRichText):
+            _join_blank_runs(cell.value)
     return book
 
 
@@ -90,6 +96,15 @@ def put(cell: Cell | MergedCell, value: Any) -> None:
     cell.data_type = "s"
     if value.startswith("="):
         cell.quotePrefix = True  # Else it would become a formula as soon as someone edits the cell.
+
+
+def _join_blank_runs(text: Any) -> None:
+    """openpyxl writes a run of nothing but spaces in a way that Excel takes for damage."""
+    for at in reversed(range(len(text))):
+        if len(text) > 1 and not str(text[at]).strip():
+            blank, near = str(text.pop(at)), max(at - 1, 0)
+            joined = f"{text[near]}{blank}" if at else f"{blank}{text[near]}"
+            text[near] = TextBlock(text[near].font, joined) if isinstance(text[near], TextBlock) else joined
 
 
 @contextmanager

@@ -65,9 +65,10 @@ def blanks(filling: Filling) -> list[str]:
     for row in range(1, filling.row_count + 1):
         for field in (field for field, value in filling.values(row).items() if not value.text):
             rows.setdefault(field, []).append(row)
-    return [
-        f'"{field.title}" is blank in {numbered("row", found)}, so it is empty there.' for field, found in rows.items()
-    ]
+    titles: dict[tuple[int, ...], list[str]] = {}
+    for field, found in rows.items():
+        titles.setdefault(tuple(found), []).append(f'"{field.title}"')
+    return [f"Blank in {numbered('row', found)}, so left empty: {listed(each, 20)}." for found, each in titles.items()]
 
 
 def misfits(faults: Sequence[Fault], most: int | None = MOST_FAULTS) -> list[str]:

@@ -86,8 +86,13 @@ def read_back(run: RunContext, names: Sequence[str], blank_name: str) -> tuple[R
     with suppress(NoFields, UsageError):
         form = blank or likeliest_form([path for path in given if path.suffix.lower() in SUFFIXES])
         blank, kinds = blank or (form if form.is_blank_template else None), (form.path.suffix.lower(),)
-    paths = [file_named(run, name, (*SUFFIXES, ".zip")) for name in names]
-    paths = paths or [path for path in (*given, *made_files(run)) if path.suffix.lower() in (*kinds, ".zip")]
+    sent, made = (
+        [each for each in files if each.suffix.lower() in (*kinds, ".zip")] for files in (given, made_files(run))
+    )
+    # The one form of a chat that has made copies of it is their blank, whatever it has preset.
+    paths = [file_named(run, name, (*SUFFIXES, ".zip")) for name in names] or (
+        made if made and len(sent) == 1 else sent + made
+    )
     found, evidence = collected(paths, blank), run.service(Evidence)
     if {*found.sources} <= {*given}:
         result = evidence.query(f"FROM {quote_name(_as_table(run, found))}", here=True)

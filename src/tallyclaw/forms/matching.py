@@ -121,9 +121,9 @@ def _settle(matches: Matches, wanted: dict[str, list[Field]], columns: Columns, 
     sure: dict[Field, list[str]] = {}
     for column, found in wanted.items():
         values = [value for value in columns[column] if value.text][:_VALUES_TRIED]
-        suited = [each for each in found if values and all(fits(each, value) for value in values)]
+        suited = [each for each in found if 2 * sum(fits(each, value) for value in values) >= max(len(values), 1)]
         if level is Likeness.MENTIONED:
-            # Values that are all among a field's options are the evidence that the words lack.
+            # Values that are among a field's options are the evidence that the words lack.
             kept = [each for each in suited if each.kind == "choice" and not each.takes_any]
         else:
             kept = found if level is Likeness.NAME else suited or found

@@ -10,7 +10,7 @@ tools = Toolset("forms", about="fill forms")
 
 @tools.add(effect="read")
 async def form_fields(run: RunContext, form: str = "") -> ToolOutput:
-    """List the fields of a PDF form, or of a Word or Excel template. `form` is its file's name, if there are several."""
+    """List the fields of a PDF form, or of a Word or Excel template. `form` names its file, if there are several."""
     from tallyclaw.forms.chat import list_fields
 
     return await in_thread(list_fields, run, form)

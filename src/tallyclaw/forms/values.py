@@ -93,7 +93,7 @@ def gathered(field: Field, held: Mapping[str, str | None]) -> str:
 
 
 def _plain(text: str) -> str:
-    return " ".join(fold(text).split())
+    return " ".join(fold(text).split()).removeprefix("/")
 
 
 def _is_ticked(field: Field, text: str) -> bool:

@@ -1,4 +1,5 @@
 """A Word template: {{placeholders}}, merge fields and content controls. All else in the file is copied as it is."""
+# ruff: noqa: TID253  (only `open_form` imports this, and only for a Word file)
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -71,17 +72,13 @@ class WordForm:
 
     def _aligned(self, texts: Sequence[str]) -> Iterator[tuple[str, str]]:
         """For a copy to which someone has added paragraphs. Where they were added, nothing is paired."""
-        for _, start, end, other_start, other_end in SequenceMatcher(None, self._texts, texts, False).get_opcodes():
-            own, other = self._texts[start:end], texts[other_start:other_end]
-            if len(own) == len(other):
-                yield from zip(own, other, strict=True)
-            else:
-                yield from ((text, _only_match(text, other)) for text in own)
-
-
-def _only_match(template: str, texts: Sequence[str]) -> str:
-    found = [text for text in texts if read_back([(template, text)])]
-    return found[0] if len(found) == 1 else LOST
+        telling = [
+            each for each in self._texts if PLACEHOLDER.search(each) and re.search(r"\w", PLACEHOLDER.sub("", each))
+        ]
+        unfilled = [next((each for each in telling if read_back([(each, text)])), text) for text in texts]
+        for _, start, end, first, last in SequenceMatcher(None, self._texts, unfilled, autojunk=False).get_opcodes():
+            found = texts[first:last] if last - first == end - start else [LOST] * (end - start)
+            yield from zip(self._texts[start:end], found, strict=True)
 
 
 def _unpacked(path: Path) -> tuple[dict[str, bytes], dict[str, Any]]:

@@ -17,12 +17,14 @@ from tallyclaw.forms.pdf.appearances import text_appearance, tick_appearance
 from tallyclaw.forms.pdf.listing import fields_of, held_by
 from tallyclaw.forms.pdf.objects import pdf_object
 from tallyclaw.forms.pdf.typefaces import drawable, without_glyph
-from tallyclaw.forms.pdf.widgets import OFF, Widget, entry, text_of, widgets_of
+from tallyclaw.forms.pdf.widgets import OFF, Widget, entry, widgets_of
 from tallyclaw.sources.reading import Unreadable
 from tallyclaw.sources.wording import quoted
 
 MAX_FIELDS = 5000
 LONGEST_DRAWN = 20_000
+_LOWEST_FIELD = 9.0
+"""In points. LibreOffice exports some that are too low for any text."""
 _XFA_ONLY = (
     "it is an XFA-only form, which only Adobe's programs can show or fill. "
     "Ask its publisher for an ordinary fillable PDF (an AcroForm)"
@@ -128,12 +130,14 @@ def _store(writer: PdfWriter, widget: Widget, value: Value) -> None:
 
 def _draw(writer: PdfWriter, widgets: Sequence[Widget], text: str, form: DictionaryObject) -> str:
     """Gives what is wrong with the drawing, if anything is."""
-    text, fault = drawable(text_of(text)[:LONGEST_DRAWN]), ""
+    text, fault = drawable(text[:LONGEST_DRAWN]), ""
     if missing := without_glyph(text):
-        for widget in widgets:
-            widget.annotation.pop("/AP", None)
-        return f"it is stored, but may not show, since no font here has {quoted(''.join(missing), 12)}"
+        text = text.translate(dict.fromkeys(map(ord, missing), "□"))
+        fault = f"it is stored whole, but {quoted(''.join(missing), 12)} shows as boxes, since the font lacks it"
     for widget in widgets:
+        left, low, right, high = widget.rectangle
+        if text and (lack := _LOWEST_FIELD - (high - low)) > 0:
+            _set(writer, widget.annotation, {"/Rect": [left, low - lack / 2, right, high + lack / 2]})
         appearance, is_whole = text_appearance(widget, text, form)
         _set(writer, widget.annotation, {"/AP": {"/N": appearance}})
         fault = fault if is_whole else f"{quoted(text, 40)} is stored whole, but is too long to show in full"

@@ -86,18 +86,31 @@ class _Embedded:
         tag = "".join(chr(65 + byte % 26) for byte in hashlib.sha256(self.characters.encode()).digest()[:6])
         name, file = f"/{tag}+WenQuanYiMicroHei", self._file()
         descriptor = {
-            **{"/Type": "/FontDescriptor", "/FontName": name, "/Flags": 4, "/FontBBox": [-560, -280, 1180, 1050]},
-            **{"/ItalicAngle": 0, "/Ascent": 930, "/Descent": -240, "/CapHeight": 710, "/StemV": 80},
+            "/Type": "/FontDescriptor",
+            "/FontName": name,
+            "/Flags": 4,
+            "/FontBBox": [-560, -280, 1180, 1050],
+            "/ItalicAngle": 0,
+            "/Ascent": 930,
+            "/Descent": -240,
+            "/CapHeight": 710,
+            "/StemV": 80,
             "/FontFile2": Stream(file, {"/Length1": len(file)}),
         }
         glyphs = {
-            **{"/Type": "/Font", "/Subtype": "/CIDFontType2", "/BaseFont": name, "/CIDToGIDMap": "/Identity"},
+            "/Type": "/Font",
+            "/Subtype": "/CIDFontType2",
+            "/BaseFont": name,
+            "/CIDToGIDMap": "/Identity",
             "/CIDSystemInfo": {"/Registry": b"Adobe", "/Ordering": b"Identity", "/Supplement": 0},
             "/FontDescriptor": descriptor,
             "/W": [1, [round(1000 * self.width(char)) for char in self.characters]],
         }
         return {
-            **{"/Type": "/Font", "/Subtype": "/Type0", "/BaseFont": name, "/Encoding": "/Identity-H"},
+            "/Type": "/Font",
+            "/Subtype": "/Type0",
+            "/BaseFont": name,
+            "/Encoding": "/Identity-H",
             "/DescendantFonts": [glyphs],
             "/ToUnicode": Stream(self._to_unicode().encode(), {}),
         }

@@ -9,13 +9,16 @@ from tallyclaw.guided.turn import Steps, Turn, call
 from tallyclaw.models.messages import Reply
 from tallyclaw.query.tables import Table
 
-_SUFFIXES = (".pdf", ".docx", ".xlsx", ".xlsm")
+_DOCUMENTS, _WORKBOOKS = (".pdf", ".docx"), (".xlsx", ".xlsm")
+_SURELY_A_FORM = re.compile(r"\b(?:forms?|templates?|mail[- ]?merge)\b|表单|模板")
 _A_FORM = (
-    r"(?:forms?(?! of\b)|templates?|pdfs?|docx|letters?|applications?|certificates?|questionnaires?|[a-z]-?\d{1,4}s?)\b"
+    r"(?:(?:form|template|pdf|letter|application|certificate|contract|invoice|questionnaire|document)s?|docx|"
+    r"(?:[a-z]-|[wi] ?)\d{1,4}s?)\b(?! (?:of|columns?|table)\b)"
 )
-_SOME_WORDS = r"(?:(?!(?:blank|missing|empty|null|gap|column|cell|value|with|from|by)s?\b)[\w.'-]+ ){0,4}"
+_SOME_WORDS = r"(?:(?!(?:blank|missing|empty|null|gap|column|cell|value|down|with|from|by)s?\b)[\w.'-]+ ){0,4}"
 _FILL = re.compile(
-    rf"\b(?:(?:pre-?)?fill|complete|populate)(?: in| out| up)? (?:(?:the|this|that|a) blank )?{_SOME_WORDS}{_A_FORM}"
+    rf"\b(?:(?:pre-?)?fill(?: in| out| up)?|(?:complete|populate)(?= (?:the|this|that|a|my|one) )) "
+    rf"(?:(?:the|this|that|a) blank )?{_SOME_WORDS}{_A_FORM}"
     r"|\bmail[- ]?merge\b|填(?:写|好|一下)?.{0,12}(?:表单|模板|申请表|pdf|[a-z]-?\d)"
 )
 _FILL_IT = re.compile(
@@ -53,25 +56,24 @@ _HOW = (
 
 def recipe(turn: Turn) -> Steps | None:
     folded = " ".join(fold(turn.questions[-1]).split())
-    files = {path for path in map(_file_of, _tables(turn)) if path.suffix.lower() in _SUFFIXES}
-    named = [path for path in files if re.search(rf"(?<!\w){_pattern(path.stem)}(?!\w)", folded)]
-    documents = [path for path in files if not path.suffix.lower().startswith(".xls")]
-    # A workbook that is named may as well be the data.
-    forms = [
-        path
-        for path in named
-        if path in documents or re.search(rf"fill(?: in| out)? (?:the )?{_pattern(path.stem)}", folded)
-    ]
+    files = {*map(_file_of, _tables(turn))}
+    documents, workbooks = (
+        [each for each in files if each.suffix.lower() in kinds] for kinds in (_DOCUMENTS, _WORKBOOKS)
+    )
+    # A workbook that is only mentioned may as well be the data.
+    to_fill = [each for each in (*documents, *workbooks) if _says(folded, each.stem, r"fill(?: in| out)? (?:the )?")]
+    forms = to_fill or [each for each in documents if _says(folded, each.stem)]
     form = {"form": forms[0].name} if len(forms) == 1 else {}
-    if files and _ASKS.match(folded) and (_LIST.search(folded) or (forms and "fields" in folded)):
-        return _said(call("form_fields", **form))
-    fills_a_file = any(re.search(rf"\bfill(?: in| out)? (?:the )?{_pattern(each.stem)}", folded) for each in forms)
-    is_about_a_form = bool(documents) or any(_LIST.search(fold(each)) for each in turn.questions)
-    if _FILL.search(folded) or (fills_a_file and (documents or len(files) > 1 or _EACH_ROW.search(folded))):
-        return None if _ASKS.match(folded) else _fill(turn, form)
-    if is_about_a_form and _FILL_IT.search(folded):
+    if _ASKS.match(folded):
+        wants_fields = _LIST.search(folded) or (forms and "fields" in folded)
+        return _said(call("form_fields", **form)) if wants_fields and (documents or workbooks) else None
+    is_about_a_form = documents or any(_SURELY_A_FORM.search(fold(each)) for each in turn.questions)
+    if is_about_a_form and (_FILL.search(folded) or _FILL_IT.search(folded)):
         return _fill(turn, form)
-    return _read() if files and _READ.search(folded) else None
+    if to_fill and (documents or _EACH_ROW.search(folded) or _values(turn.questions[-1])[1]):
+        return _fill(turn, form)
+    has_forms = documents or workbooks or any(each.suffix.lower() == ".zip" for each in files)
+    return _read() if has_forms and _READ.search(folded) else None
 
 
 async def _said(step: Reply) -> Steps:
@@ -91,7 +93,7 @@ async def _fill(turn: Turn, form: dict[str, str]) -> Steps:
     arguments |= {"columns": columns} if columns else {}
     folded, results = fold(request), turn.evidence.results()
     tables = [each for each in turn.evidence.catalog.tables if _file_of(each).name != form.get("form")]
-    named = [each.name for each in tables if re.search(rf"(?<!\w){_pattern(each.name)}(?!\w)", folded)]
+    named = [each.name for each in tables if _says(folded, each.name)]
     if results and re.search(r"\b(?:result|those)\b", folded):
         arguments["table"] = results[-1].name
     elif not values or _EACH_ROW.search(folded):
@@ -152,5 +154,6 @@ def _file_of(table: Table) -> Path:
     return Path(table.origin)
 
 
-def _pattern(name: str) -> str:
-    return r"\W*".join(re.findall(r"[^\W_]+", fold(name))) or r"(?!)"
+def _says(folded: str, name: str, after: str = "") -> bool:
+    words = r"\W*".join(re.findall(r"[^\W_]+", fold(name)))
+    return bool(words and re.search(rf"(?<![a-z0-9]){after}{words}(?![a-z0-9])", folded))

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,6 +49,15 @@ def pdf_pages(path: Path, unread: list[int]) -> Iterator[Page]:
         if any(isinstance(cause, PDFPasswordIncorrect) for cause in error.args):
             raise Unreadable("the PDF is locked with a password. Save a copy without one") from error
         raise Unreadable(f"it is damaged ({str(error)[:100]})") from error
+
+
+def field_names(path: Path) -> list[str]:
+    from pypdf import PdfReader
+    from pypdf.errors import PyPdfError
+
+    with suppress(PyPdfError):
+        return [*(PdfReader(path).get_fields() or ())]
+    return []
 
 
 def _from_text(page: "PdfPage") -> Page:

@@ -8,7 +8,7 @@ from tallyclaw.sources.documents import ocr
 from tallyclaw.sources.documents.markup import Markup, SpannedTable
 from tallyclaw.sources.documents.page import Page
 from tallyclaw.sources.documents.pages import tables_on
-from tallyclaw.sources.documents.pdf import pdf_pages
+from tallyclaw.sources.documents.pdf import field_names, pdf_pages
 from tallyclaw.sources.documents.word import parse_docx
 from tallyclaw.sources.grids.grid import Grid
 from tallyclaw.sources.grids.tables import read_grid
@@ -23,6 +23,9 @@ Paragraph = tuple[int | None, str]
 def read_pdf(job: Job) -> Iterator[Found]:
     unread: list[int] = []
     found = list(_read_pages(job, pdf_pages(job.path, unread)))
+    if not found and (names := field_names(job.path)):
+        # A form with nothing printed on it can still be filled in.
+        found = list(_stored(job, [], [(None, name) for name in names]))
     if unread and not found:
         raise Unreadable(f"it is a scan. {ocr.ADVICE}")
     if unread:

@@ -104,6 +104,7 @@ def test_plain_text_keeps_the_shape(converted):
 PIECES = [*"#*_`>|[]()!\\\n\n\t\0 <&$@{}", "\n- ", "\n1. ", "\n\n", "|a|\n|-|\n", "[](http://a)", "```", "文", "word"]
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_becomes_a_document(tmp_path, text):
@@ -143,7 +144,7 @@ def test_a_models_figures_are_checked(use):
     assert all(each in written for each in ("| Manhattan | 1,168.25 |", "| 777\xa0⚠ |", "could not be verified"))
     assert "- 99.90: " in replies[2]
     assert "to be checked" in replies[3]
-    assert use.outcome.warnings == ["fares.md marks as unverified: 99.90."]
+    assert use.outcome.warnings == ("fares.md marks as unverified: 99.90.",)
 
 
 @pytest.fixture
@@ -156,8 +157,8 @@ def test_guided_mode_puts_the_last_answer_in_a_document(guided, ask, rides):
     word, text = (ask(each, chat=chat) for each in ("put that in a Word document", "and as plain text, please"))
     file = docx.Document(word.files[0])
     assert [cell.text for cell in file.tables[0].rows[1].cells] == ["Manhattan", "1,168.25"]
-    assert (len(file.inline_shapes), word.warnings, word.cautions) == (1, [], [])
-    assert text.files[0].read_text("utf-8").startswith("Chart the total fare by borough\n===")
+    assert (len(file.inline_shapes), word.warnings, word.cautions) == (1, (), [])
+    assert text.files[0].read_text("utf-8").startswith("Total fare by borough\n===")
 
 
 def test_guided_mode_converts_a_file_or_answers_a_question_first(guided, ask, write, rides):

@@ -20,6 +20,7 @@ from tallyclaw.workbooks.editing import edit_workbook
 from tallyclaw.workbooks.edits import Edit
 from tallyclaw.workbooks.formulas import Box, tokens
 from tallyclaw.workbooks.guard import admitted
+from tallyclaw.workbooks.regions import region_of
 from tallyclaw.workbooks.shifting import Shift
 
 ROWS = [
@@ -182,6 +183,27 @@ def test_a_renamed_sheet_is_renamed_wherever_it_is_read(tmp_path, edit):
     assert (formulas["KEY FIGURES"]["B2"].value, values["KEY FIGURES"]["B2"].value) == ("='Jo''s orders'!E9", 20)
     assert formulas.defined_names["rate"].attr_text == "'KEY FIGURES'!$B$1"
     assert formulas.worksheets[0]._charts[0].series[0].val.numRef.f == "'Jo''s orders'!$E$4:$E$8"
+
+
+@pytest.mark.parametrize(
+    ("rows", "merged", "found"),
+    [
+        ([["Report"], ["a", "b", "c"], ["x", 1, 2], [], ["y", 3, 4], [], ["Source: us"]], [], (2, "abc", [3, 5])),
+        ([["Report"], [None, 5], ["a", "b", "c"], ["x", 1, 2]], [], (3, "abc", [4])),
+        ([[None, "b", None, "d"], [0, 1, 2, 3], ["Total", 1, 2, 3], ["A note"]], [], (1, "bd", [2])),
+        ([["a", "Sales"], [None, "b", "c"], ["x", 1, 2]], ["A1:A2", "B1:C1"], (2, "abc", [3])),
+        ([["k", "v"], ["x", 1], [], ["a", "b"], ["y", 2], ["Total Oil", 3]], [], (4, "ab", [5, 6])),
+        ([["k", None, "b", "c"], [1, None, 2, 3], [1, None, "=SUM(C2:C2)"]], [], (1, "bc", [2])),
+    ],
+)
+def test_a_table_is_found_among_titles_notes_and_other_tables(rows, merged, found):
+    sheet = openpyxl.Workbook().active
+    for row in rows:
+        sheet.append(row)
+    for area in merged:
+        sheet.merge_cells(area)
+    region = region_of([sheet], ["b"])
+    assert (region.header, "".join(region.names.values()), region.rows) == found
 
 
 def test_a_table_keeps_in_step_with_its_columns(tmp_path, edit):
@@ -406,12 +428,12 @@ def guided(monkeypatch):
 
 def test_guided_mode_edits_step_by_step(guided, ask, book):
     first = ask("add a column total = price * quantity to my workbook", book)
-    assert first.answer.startswith("Added `total` as column F of `Orders`")
+    assert first.text.startswith("Added `total` as column F of `Orders`")
     second = ask("set D4 to 40, then add a summary sheet of total by region", chat=first.run.chat_id)
     assert openpyxl.load_workbook(second.files[0], data_only=True)["Summary"]["B2"].value == 120
     assert not first.cautions + second.cautions
     third = ask("set D4 to 1 and make the header blue", chat=first.run.chat_id)
-    assert (third.files, third.answer.partition(",")[0]) == ([], 'I did not understand "make the header blue"')
+    assert (third.files, third.text.partition(",")[0]) == ((), 'I did not understand "make the header blue"')
 
 
 def test_guided_mode_writes_a_workbook(guided, ask, rides):

@@ -61,5 +61,7 @@ def _picture(description: str, result: Result, evidence: Evidence, charts: Seque
 
     chart = next((each for each in reversed(charts) if each.result_id == result.id), None)
     chart = chart or plan_chart(result, typed_in=typed_in_columns(result, evidence.results()))
-    png = vl_convert.svg_to_png(chart_svg(chart, result), scale=2)
+    png = vl_convert.svg_to_png(
+        chart_svg(chart, result), scale=0.75, ppi=192
+    )  # As large as on a screen, and twice as sharp.
     return f"![{description or inert(chart.title)}]({address_of(png)})"

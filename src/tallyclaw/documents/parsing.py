@@ -36,16 +36,12 @@ class Node:
     detail: str = ""
     """A link's address, a cell's alignment, a heading's level, or a list's first number."""
     png: bytes = b""
+    points: float = 0
+    """A picture's width on the page."""
 
     @property
     def plain(self) -> str:
         return self.text + "".join(child.plain for child in self.children)
-
-    @property
-    def points(self) -> float:
-        """A picture's width on the page: as on a screen, if it fits."""
-        width, height = int.from_bytes(self.png[16:20]), int.from_bytes(self.png[20:24])
-        return min(width * 0.75, _WIDEST, _TALLEST * width / height)
 
 
 @dataclass
@@ -119,9 +115,11 @@ class _Reader:
                 b64decode(address.partition(",")[2]) if address.startswith("data:") else self._find(unquote(address))
             )
             with Image.open(BytesIO(content or b""), formats=("PNG", "JPEG", "GIF", "WEBP")) as picture:
-                picture.thumbnail((MOST_PIXELS, MOST_PIXELS))
-                ImageOps.exif_transpose(picture).convert("RGBA").save(png := BytesIO(), "PNG")
+                upright, dpi = ImageOps.exif_transpose(picture), max(96, *picture.info.get("dpi", [0]))
+            points = min(upright.width * 72 / float(dpi), _WIDEST, _TALLEST * upright.width / upright.height)
+            upright.thumbnail((MOST_PIXELS, MOST_PIXELS))
+            upright.convert("RGBA").save(png := BytesIO(), "PNG")
         except (OSError, ValueError, Image.DecompressionBombError):
             self.missing.append(unquote(address))
             return Node("text", text=f"[{description or 'picture'}]")
-        return Node("image", text=description, png=png.getvalue())
+        return Node("image", text=description, png=png.getvalue(), points=points)

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from tallyclaw.documents.parsing import Document, Node
+from tallyclaw.documents.tables import layout_of
 from tallyclaw.reports.formats.word import themed
 
 _INDENT = 18
 """In points, for each level of a list or a quote."""
-_WIDE_TABLE = 9
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike", "th": "bold"}
 _LEVEL = (
     '<w:lvl w:ilvl="{level}"><w:start w:val="{start}"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{mark}"/>'
@@ -29,7 +29,7 @@ def write_word(document: Document, path: Path) -> None:
         style.font.name, style.font.size, style.font.color.rgb = model.name, Pt(size), model.color.rgb
         style.paragraph_format.space_before, style.paragraph_format.space_after = Pt(14), Pt(6)
     file.styles["Quote"].font.size, file.styles["Quote"].font.color.rgb = Pt(10.5), RGBColor.from_string("56626F")
-    if any(block.kind == "table" and len(block.children[0].children) > _WIDE_TABLE for block in document.blocks):
+    if any(block.kind == "table" and layout_of(block).is_turned for block in document.blocks):
         page = file.sections[0]
         page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, page.page_height, page.page_width
     for block in document.blocks:
@@ -86,12 +86,16 @@ def _add_table(file: Any, node: Node) -> None:
     table = file.add_table(0, len(node.children[0].children), "Light Shading")
     look = table._tbl.tblPr.xpath("w:tblLook")[0]
     look.attrib.update({qn("w:val"): "0620", qn("w:noHBand"): "1", qn("w:firstColumn"): "0"})
+    layout, room = layout_of(node), sum(column.width for column in table.columns)
+    for column, share in zip(table.columns, layout.widths, strict=True):
+        column.width = int(room * share)
     for row in node.children:
         for cell, content in zip(table.add_row().cells, row.children, strict=True):
             paragraph = cell.paragraphs[0]
             paragraph.alignment = {"center": 1, "right": 2}.get(content.detail, 0)
             paragraph.paragraph_format.space_after = paragraph.paragraph_format.space_before = Pt(2)
-            _write(paragraph, content, ())
+            for run in _write(paragraph, content, ()):
+                run.font.size = Pt(max(int(19 * layout.scale**1.5) / 2, 5))  # Arial is wider than the PDF's font.
     table.rows[0]._tr.get_or_add_trPr().append(_element("<w:tblHeader {}/>"))
     file.add_paragraph().paragraph_format.space_after = Pt(0)
 

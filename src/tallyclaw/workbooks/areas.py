@@ -60,7 +60,10 @@ def area_of(token: Token, sheet: Worksheet, row: int) -> Area | None:
     name = token.text.partition("[")[0].lower()
     for owner in book.worksheets:
         for table in owner.tables.values():
-            if table.displayName.lower() == name and (box := _part_of(table, table_parts(token), row)):
+            # Inside a table, its name may be left out.
+            is_around = owner is sheet and Box.of(table.ref).top <= row <= Box.of(table.ref).bottom
+            is_meant = table.displayName.lower() == name if name else is_around
+            if is_meant and (box := _part_of(table, table_parts(token), row)):
                 return Area(owner, box)
     return None
 

@@ -8,6 +8,7 @@ from typing import Any
 from openpyxl.formula.translate import Translator
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.cell_range import MultiCellRange
 from openpyxl.worksheet.table import TableColumn
 
 from tallyclaw.errors import UsageError
@@ -66,15 +67,20 @@ def rename_column(draft: Draft, region: Region, at: int, name: str) -> None:
     _check_is_free(region, name, but=at)
     if pivots_on(region.sheet):
         raise UsageError("The column cannot be renamed: a pivot table depends on this sheet's headers.")
-    draft.put(region.sheet.cell(region.header, at), name)
+    draft.put(region.sheet.cell(region.header_of(at), at), name)
     if table := region.table:
         column = table.tableColumns[at - region.left]
         old, column.name, escaped = column.name.lower(), name, re.sub(r"[\[\]#']", r"'\g<0>", name)
 
-        def renamed(_: Holder, token: Token) -> Token:
-            if token.kind == "table" and token.text.lower().startswith(f"{table.displayName.lower()}["):
+        def renamed(holder: Holder, token: Token) -> Token:
+            is_inside = (
+                holder.sheet is region.sheet and holder.cell and holder.cell.coordinate in MultiCellRange(table.ref)
+            )
+            owner = token.text.partition("[")[0].lower()
+            if token.kind == "table" and (owner == table.displayName.lower() if owner else is_inside):
                 for part in (part for part in table_parts(token) if unescaped(part).lower() == old):
-                    token = token._replace(text=bracketed(token).replace(f"[{part}]", f"[{escaped}]"))
+                    text = bracketed(token).replace(f"[{part}]", f"[{escaped}]")
+                    token = token._replace(text=table.displayName + text[text.index("[") :])
             return token
 
         for holder in holders(draft.book):

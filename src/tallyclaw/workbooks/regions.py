@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -41,10 +42,15 @@ class Region:
     table: Any = None
     """Excel's own, if it is one."""
 
-    @property
+    @cached_property
     def names(self) -> dict[int, str]:
-        found = {at: value_at(self.sheet, self.header, at) for at in range(self.left, self.right + 1)}
+        found = {at: value_at(self.sheet, self.header_of(at), at) for at in range(self.left, self.right + 1)}
         return {at: str(name) for at, name in found.items() if name is not None}
+
+    def header_of(self, column: int) -> int:
+        """The row of its name, which is higher where a header of several rows is merged downwards."""
+        above = (each for each in self.sheet.merged_cells.ranges if each.min_col == each.max_col == column)
+        return next((each.min_row for each in above if each.max_row == self.header), self.header)
 
     def columns_called(self, name: str) -> list[int]:
         """By its header, or by the header without a unit in brackets, or by its letter."""
@@ -92,9 +98,12 @@ def _regions(sheet: Worksheet) -> Iterator[Region]:
     taken = [Box.of(table.ref) for table in sheet.tables.values()]
     found = []
     for row in [*filled][:HEADER_WITHIN]:
-        for _, run in groupby(enumerate(filled[row]), lambda each: each[1] - each[0]):
+        for _, run in groupby(
+            enumerate(sorted({*filled[row], *filled.get(row + 1, ())})), lambda each: each[1] - each[0]
+        ):
             columns = [column for _, column in run]
-            is_free = not any(box.top <= row <= box.bottom and box.left <= columns[0] <= box.right for box in taken)
+            around = (box for box in taken if box.top <= row <= box.bottom)
+            is_free = not any(box.left <= columns[0] and columns[-1] <= box.right for box in around)
             if is_free and _is_header(sheet, row, columns):
                 found.append(region := _below(sheet, row, range(columns[0], columns[-1] + 1), filled))
                 taken += [Box(region.left, row, region.right, last) for last in region.rows[-1:]]
@@ -102,14 +111,14 @@ def _regions(sheet: Worksheet) -> Iterator[Region]:
 
 
 def _is_header(sheet: Worksheet, row: int, columns: list[int]) -> bool:
-    """A title, or a band over the header, is narrower than the row under it."""
-    is_narrower = any(
-        value_at(sheet, row + 1, beside) is not None and value_at(sheet, row, beside) is None
-        for beside in [columns[-1] + 1, *[columns[0] - 1] * (len(columns) == 1)]
-    )
-    is_a_title = len(columns) == 1 and value_at(sheet, row + 1, columns[0]) is None
-    is_a_band = is_narrower and all(_is_text(sheet, row + 1, at) for at in [*columns, columns[-1] + 1])
-    return _is_text(sheet, row, columns[0]) and not (is_a_title or is_a_band or (is_narrower and len(columns) == 1))
+    """It may leave a column unnamed. A title, or a band over the header, leaves most so, or is merged across them."""
+    named = [at for at in columns if value_at(sheet, row, at) is not None]
+    under = [at for at in columns if value_at(sheet, row + 1, at) is not None]
+    if not named or not _is_text(sheet, row, named[0]) or len(named) * 2 < len(columns):
+        return False
+    spans = any(each.min_row == row and each.min_col < each.max_col for each in sheet.merged_cells.ranges)
+    is_a_band = (spans or len(named) * 2 == len(columns)) and all(_is_text(sheet, row + 1, at) for at in under)
+    return not is_a_band if len(named) < len(columns) else len(named) > 1 or bool(under)
 
 
 def _below(sheet: Worksheet, header: int, columns: range, filled: dict[int, list[int]]) -> Region:

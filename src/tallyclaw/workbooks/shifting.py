@@ -84,11 +84,17 @@ def _is_cut(holder: Holder, sheet: Any, shift: Shift) -> bool:
     functions = {function_name(each) for each in found if each.kind == "function"}
     if functions & {"INDIRECT", "OFFSET"} and (holder.sheet is sheet or sheet.title in str(holder.formulas)):
         raise _refusal(shift, f"{holder.name} finds its cells with INDIRECT or OFFSET, which would not follow")
+    row = holder.cell.row if holder.cell else 1
     for token in found:
         if ":" in token.sheet:
             raise _refusal(shift, f"{holder.name} reads the same cells of several sheets")
         is_here = token.kind in ("name", "table") or (token.kind == "area" and points_at(token, holder.sheet, sheet))
-        if is_here and (area := area_of(token, sheet, 1)) and area.sheet is sheet and shift.cuts(area.box):
+        if (
+            is_here
+            and (area := area_of(token, holder.sheet or sheet, row))
+            and area.sheet is sheet
+            and shift.cuts(area.box)
+        ):
             if area.box.left == area.box.right:
                 raise _refusal(shift, f"{holder.name} depends on it")
             if counts := functions & _COUNTS_COLUMNS:

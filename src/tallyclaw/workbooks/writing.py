@@ -116,6 +116,7 @@ def _add_chart(draft: Draft, region: Region, result: Result, kind: ChartKind) ->
         region = _crossed(draft, region, x, ys[0], places[chart.series])
         x, *ys = range(region.left, region.right + 1)
     add_chart(draft, region, "bar" if chart.kind == "heatmap" else chart.kind.value, x, ys, chart.title)
+    looks.for_printing(region.sheet)
 
 
 def _crossed(draft: Draft, region: Region, x: int, y: int, series: int) -> Region:
@@ -138,5 +139,4 @@ def _crossed(draft: Draft, region: Region, x: int, y: int, series: int) -> Regio
             cell = sheet.cell(rows[label], columns[name])
             draft.put_formula(cell, f"={sheet_prefix(source.title)}!{source.cell(row, y).coordinate}")
             cell.number_format = source.cell(row, y).number_format
-    looks.for_printing(sheet)
     return Region(sheet, 1, 1, len(columns) + 1, [*rows.values()], [])

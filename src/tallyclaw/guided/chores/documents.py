@@ -59,13 +59,13 @@ def recipe(turn: Turn) -> Steps | None:
     points_back = bool(THAT.fullmatch(subject) or _THE_TEXT.fullmatch(subject))
     if _A_TEXT.search(subject):
         name = next((name for name in texts if name.lower() in subject.lower()), subject)
-        return calling(call("document_write", file_type=file_type, file=name))
+        return calling(turn, call("document_write", file_type=file_type, file=name))
     if points_back and texts and (_THE_TEXT.fullmatch(subject) or not turn.evidence.results()):
-        return calling(call("document_write", file_type=file_type, file=texts[-1]))
+        return calling(turn, call("document_write", file_type=file_type, file=texts[-1]))
     if points_back and earlier and english.REPORT.search(fold(earlier[-1])) and file_type != "txt":
         return _report_again(earlier[-1], file_type)
     if points_back and earlier:
-        return calling(call("document_write", file_type=file_type))
+        return calling(turn, call("document_write", file_type=file_type))
 
     def written(answers: Sequence[Answer]) -> Reply:
         sections = (

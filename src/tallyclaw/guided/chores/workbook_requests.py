@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from tallyclaw.data.previews import named_in
+from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.guided.reading import CannotAnswer
 from tallyclaw.guided.turn import Steps, Turn, call
 from tallyclaw.models.messages import Reply, ToolReply
 from tallyclaw.query.tables import Table
 from tallyclaw.quoting import quote_name
+from tallyclaw.store.events import Notice
+from tallyclaw.threads import in_thread
 
 MAKE = r"(?:make|create|build|write|prepare|produce|generate|give|send|want|need|like)(?: me| us)?"
 THAT = re.compile(
@@ -62,17 +65,24 @@ def tables_called(subject: str, turn: Turn) -> list[Table]:
     return [table for table in tables if subject.lower() in (table.name, file_of(table).lower())]
 
 
-def said(reply: ToolReply) -> Reply:
+async def said(turn: Turn, reply: ToolReply) -> str:
     """The first paragraph is for the user. The rest is for a model, and the user has it as notices."""
-    return Reply(text=reply.text.full.partition("\n\n")[0].strip())
+    text = reply.text.full.partition("\n\n")[0].strip()
+    figures = await in_thread(turn.evidence.check, text, turn.questions)
+    if all(figure.status is not Status.UNVERIFIED for figure in figures):
+        return text
+    # Its numbers are no result's, so in an answer they would be marked.
+    turn.emit(Notice(text=text.replace("`", ""), warning=reply.failed))
+    return "I could not do that, and changed nothing." if reply.failed else "The file is ready."
 
 
 async def saying(text: str) -> Steps:
     yield Reply(text=text)
 
 
-async def calling(step: Reply) -> Steps:
-    yield said((yield step))
+async def calling(turn: Turn, step: Reply) -> Steps:
+    reply = yield step
+    yield Reply(text=await said(turn, reply))
 
 
 async def answering(turn: Turn, subject: str, *then: Callable[[Sequence[Answer]], Reply]) -> Steps:
@@ -84,7 +94,9 @@ async def answering(turn: Turn, subject: str, *then: Callable[[Sequence[Answer]]
         reply = yield call("data_query", sql=turn.evidence.translated(f"SELECT * FROM {quote_name(table.name)}"))
         if reply.failed:
             raise CannotAnswer(reply.text.full)
-        answers.append(Answer(table.title or table.name, named_in(reply.text)))
+        answers.append(
+            Answer((table.title or table.name).removesuffix(PurePath(table.origin).suffix), named_in(reply.text))
+        )
     for part in () if tables else _parts(subject):
         steps, result = recipe_for(replace(turn, questions=[part])), ""
         step = await anext(steps)
@@ -98,7 +110,7 @@ async def answering(turn: Turn, subject: str, *then: Callable[[Sequence[Answer]]
     for make in then:
         if (reply := (yield make(answers))).failed:
             break
-    yield Reply(text="\n\n".join(filter(None, [*(answer.text for answer in answers), said(reply).text])))
+    yield Reply(text="\n\n".join(filter(None, [*(answer.text for answer in answers), await said(turn, reply)])))
 
 
 def _parts(subject: str) -> list[str]:

@@ -67,7 +67,7 @@ def _write(turn: Turn, subject: str, chart: str | None) -> Steps:
         )
 
     if THAT.fullmatch(subject) and turn.questions[:-1] and (results := turn.evidence.results()):
-        return calling(written([Answer("Result", results[-1].name)]))
+        return calling(turn, written([Answer("Result", results[-1].name)]))
     return answering(turn, subject, written)
 
 
@@ -89,7 +89,7 @@ def _edit(turn: Turn, request: str) -> Steps | None:
         return cleaning.recipe(turn) or saying(f"I did not understand {words}, so I changed nothing. {_WHAT_IT_CAN}")
     edited = call("workbook_edit", edits=edits, **({"file": named[0]} if named and files[1:] else {}))
     if has_one or not tables:
-        return calling(edited)
+        return calling(turn, edited)
     return cleaning.recipe(turn) or (_from_a_table(turn, edited) if len(tables) == 1 and _computes(edits) else None)
 
 

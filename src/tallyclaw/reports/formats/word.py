@@ -19,7 +19,7 @@ _STYLES = {
     "Quote": (9.5, _DOUBT),
 }
 _OF_A_PARAGRAPH = {"body": "Normal", "bullet": "List Bullet", "caveat": "Quote", "doubt": "Quote", "small": "Caption"}
-WIDTH_IN_CM = 16.4
+_WIDTH_IN_CM = 16.4
 
 
 def write_word(printed: Printed, path: Path) -> None:
@@ -54,7 +54,7 @@ def themed() -> Any:
     document: Any = docx.Document()
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
-    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm((21 - WIDTH_IN_CM) / 2)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm((21 - _WIDTH_IN_CM) / 2)
     for name, (size, colour) in _STYLES.items():
         font = document.styles[name].font
         fonts = document.styles[name].element.get_or_add_rPr().get_or_add_rFonts()
@@ -84,7 +84,7 @@ def _add(document: Any, block: Block, printed: Printed) -> None:
         _write(document.add_paragraph(style=_OF_A_PARAGRAPH[block.style]), block.runs)
         return
     if isinstance(block, Picture):
-        width = min(int.from_bytes((png := png_of(block))[16:20]) / 90, WIDTH_IN_CM)
+        width = min(int.from_bytes((png := png_of(block))[16:20]) / 90, _WIDTH_IN_CM)
         document.add_picture(BytesIO(png), Cm(width))._inline.docPr.set("descr", clean(block.chart.title))
         document.paragraphs[-1].paragraph_format.keep_with_next = True
     else:

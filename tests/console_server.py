@@ -1,10 +1,13 @@
-"""The server for the console's browser tests, with a model that replies by what it is asked."""
+"""The server for the console's browser tests, with a model that replies by what it is asked, and a loopback Telegram."""
 
+import asyncio
 import os
 import time
 from pathlib import Path
 
 import served
+from aiohttp import web
+from platforms.telegram import TelegramPlatform
 from wire import Turn, Wire, call, python, query, say, together
 
 HOME = Path(os.environ["TALLYCLAW_HOME"])
@@ -32,6 +35,18 @@ CALLS = {
         python("open('a.html', 'w').write('first')"), python(f"open('a.html', 'w').write({PAGE!r})")
     ),
 }
+
+
+class Phones(TelegramPlatform):
+    """A browser test plays its users: it posts `say`'s arguments to /phones/USER, and gets what they have seen."""
+
+    async def _answer(self, request):
+        if not request.path.startswith("/phones/"):
+            return await super()._answer(request)
+        user = request.path.removeprefix("/phones/")
+        if request.method == "POST":
+            await asyncio.to_thread(self.say, user, **await request.json())
+        return web.json_response([each.text for each in self.seen_by(user)])
 
 
 def wait_for(name):
@@ -73,4 +88,7 @@ if __name__ == "__main__":
     wire.script(reply)
     (HOME / "settings.toml").write_text('model = "compatible:scripted"\n')
     os.environ |= {"OPENAI_BASE_URL": f"{wire.url}/v1", "ANTHROPIC_BASE_URL": wire.url, "OLLAMA_HOST": wire.url}
-    served.main([])
+    with Phones() as telegram:
+        os.environ["TALLYCLAW_TELEGRAM__API_URL"] = telegram.url
+        (HOME / "telegram").write_text(telegram.url)
+        served.main([])

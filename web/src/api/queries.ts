@@ -59,6 +59,10 @@ export const datasetQuery = (id: string) => ({
   staleTime: 30_000,
 });
 
+export function useSettings() {
+  return useQuery({ queryKey: ["settings"], queryFn: () => reply(api.GET("/api/settings")), refetchInterval: 3000 });
+}
+
 export function useStatus() {
   return useQuery({ queryKey: ["settings", "status"], queryFn: () => reply(api.GET("/api/status")) });
 }

@@ -27,7 +27,7 @@ export function ApprovalCard({ turn }: CardProps) {
   return turn.approval && <Request key={turn.approval.id} approval={turn.approval} />;
 }
 
-function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
+export function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
   const [words, setWords] = useState("");
   const decide = useAction(
     (body: Schemas["Decision"]) =>
@@ -35,6 +35,7 @@ function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
     "chat",
     "chats",
     "run",
+    "channel-runs",
   );
   const { kind, tool } = approval;
   const isQuestion = kind === "question";

@@ -11,7 +11,7 @@ const RECONNECT_MS = 1000;
 type Run = Schemas["RunSummary"];
 type AgUiEvent = { type: string; delta?: string; name?: string };
 
-export const isWorking = ({ status }: Run) => ["queued", "running", "stopping"].includes(status);
+export const isWorking = ({ status }: Pick<Run, "status">) => ["queued", "running", "stopping"].includes(status);
 export const isOpen = (run: Run) => isWorking(run) || run.status === "waiting_approval";
 
 export function turnQuery(run: Run) {

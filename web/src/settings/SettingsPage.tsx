@@ -1,8 +1,7 @@
 import { Tabs } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
 import type { ComponentType } from "react";
 import { useNavigate, useParams } from "react-router";
-import { api, reply } from "../api/client";
+import { useSettings } from "../api/queries";
 import { type Phrase, t } from "../language";
 import { Caution, Failure, Loaded } from "../parts/Loaded";
 import { Page } from "../parts/Page";
@@ -25,11 +24,7 @@ const TABS: Record<string, { label: Phrase; view: ComponentType<TabProps> }> = {
 export default function SettingsPage() {
   const navigate = useNavigate();
   const { tab = "" } = useParams();
-  const inForce = useQuery({
-    queryKey: ["settings"],
-    queryFn: () => reply(api.GET("/api/settings")),
-    refetchInterval: 3000,
-  });
+  const inForce = useSettings();
   return (
     <Page title={t("Settings")}>
       <Loaded query={inForce} height={240}>

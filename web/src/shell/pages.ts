@@ -1,4 +1,4 @@
-import { Database, FileText, FolderKanban, type LucideIcon, Settings, SquarePen } from "lucide-react";
+import { Database, FileText, FolderKanban, type LucideIcon, MessageCircle, Settings, SquarePen } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { ChatPage } from "../chat/ChatPage";
 import { NewChatPage } from "../chat/NewChatPage";
@@ -27,6 +27,11 @@ export const PAGES: Page[] = [
     link: { to: "/projects", label: "Projects", icon: FolderKanban },
   },
   { path: "/projects/:id", view: lazy(() => import("../projects/ProjectPage")) },
+  {
+    path: "/channels/:tab?",
+    view: lazy(() => import("../channels/ChannelsPage")),
+    link: { to: "/channels", label: "Channels", icon: MessageCircle },
+  },
   {
     path: "/settings/:tab?",
     view: lazy(() => import("../settings/SettingsPage")),

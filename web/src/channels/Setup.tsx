@@ -1,0 +1,123 @@
+import { Anchor, Button, Group, PasswordInput, Stack, TextInput } from "@mantine/core";
+import { Copy, ExternalLink } from "lucide-react";
+import { useState } from "react";
+import { report } from "../api/queries";
+import { Prose } from "../chat/Answer";
+import { t } from "../language";
+import { copy, IconButton } from "../parts/controls";
+import { Failure } from "../parts/Loaded";
+import { type Form, useSettingsForm } from "../settings/form";
+import { type Field, GUIDES, type Step } from "./guides";
+import type { Channel, Settings } from "./queries";
+
+export function Setup({ channel, settings }: { channel: Channel; settings: Settings }) {
+  const form = useSettingsForm(settings);
+  const steps = GUIDES[channel.name] ?? [];
+  // The steps after it may need the channel to be running.
+  const lastToFill = steps.findLast((step) => step.field);
+  const isWhole = channel.needs.every((name) => form.value(name));
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        form.save.mutate();
+      }}
+    >
+      <ol className="guide">
+        {steps.map((step) => (
+          <li key={step.words}>
+            <Stack gap="xs" align="start">
+              <Instruction {...step} />
+              {step.field && <Entry field={step.field} form={form} />}
+              {step === lastToFill && (
+                <>
+                  <Failure cause={form.save.error} />
+                  <Button type="submit" disabled={!Object.keys(form.changes).length} loading={form.save.isPending}>
+                    {isWhole ? t("Save and connect") : t("Save")}
+                  </Button>
+                </>
+              )}
+            </Stack>
+          </li>
+        ))}
+      </ol>
+    </form>
+  );
+}
+
+function Instruction({ words, link, toCopy }: Step) {
+  return (
+    <>
+      <div className="answer">
+        <Prose text={t(words)} />
+      </div>
+      {link && (
+        <Anchor href={link} target="_blank" rel="noreferrer" size="sm" className="words">
+          {link.replace("https://", "")} <ExternalLink size={12} />
+        </Anchor>
+      )}
+      {toCopy && (
+        <>
+          <pre className="code">{toCopy.text}</pre>
+          <Button variant="default" leftSection={<Copy size={16} />} onClick={() => copy(toCopy.text).catch(report)}>
+            {t(toCopy.label)}
+          </Button>
+        </>
+      )}
+    </>
+  );
+}
+
+function Entry({ field: { setting, label, kind, example }, form }: { field: Field; form: Form }) {
+  // The server gives a saved secret back masked, and this one is still to be copied.
+  const [madeUp, setMadeUp] = useState("");
+  const common = { label: t(label), w: "100%", autoComplete: "off", ...form.lock(setting) };
+  const placeholder = String(form.inForce(setting) ?? example ?? "");
+
+  function setSecret(typed: string) {
+    if (kind === "made up") setMadeUp(typed.trim());
+    return typed.trim() ? form.set(setting, typed.trim()) : form.forget(setting);
+  }
+
+  if (kind === "plain")
+    return (
+      <TextInput
+        {...common}
+        placeholder={example}
+        value={form.value<string>(setting) ?? ""}
+        onChange={({ target }) => form.set(setting, target.value.trim())}
+      />
+    );
+  if (kind === "made up")
+    return (
+      <Group gap="xs" align="end" w="100%">
+        <TextInput
+          {...common}
+          flex="1 1 14rem"
+          placeholder={placeholder}
+          value={madeUp}
+          onChange={({ target }) => setSecret(target.value)}
+          rightSection={
+            madeUp && <IconButton label={t("Copy")} icon={Copy} onClick={() => copy(madeUp).catch(report)} />
+          }
+        />
+        <Button variant="default" disabled={common.disabled} onClick={() => setSecret(randomToken())}>
+          {t("Generate")}
+        </Button>
+      </Group>
+    );
+  return (
+    <PasswordInput
+      description={t("Kept in a file that only you can read, and never shown again.")}
+      {...common}
+      autoComplete="new-password"
+      placeholder={placeholder}
+      value={String(form.changes[setting] ?? "")}
+      onChange={({ target }) => setSecret(target.value)}
+    />
+  );
+}
+
+function randomToken(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

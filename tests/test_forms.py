@@ -31,6 +31,8 @@ from tallyclaw.forms.matching import matched
 from tallyclaw.forms.opening import open_form
 from tallyclaw.forms.placeholders import read_back
 from tallyclaw.forms.values import Misfit, fitted, said, value_of
+from tallyclaw.guided.chores.forms import recipe
+from tallyclaw.guided.turn import Turn
 from tallyclaw.store.events import Notice
 
 PEOPLE = """\
@@ -383,10 +385,18 @@ def test_a_workbook_keeps_its_types_formulas_and_formats(run, claim, write, tmp_
     assert [row[name] for name in ("name", "Post code", "Amount", "Kind")] == ["Ann", "01234", "1200.5", "Meals"]
 
 
+def test_a_total_row_gets_no_form_and_changes_no_spelling(run, letter, write, tmp_path):
+    data = write("paid.csv", 'name,reference\nAnn,"$1,000.00"\nBob,$20.50\nCy,$1.00\nTotal,"$1,021.50"\n')
+    files = json.loads(run("fill", letter, data, "--out", tmp_path / "out", "--json").stdout)["files"]
+    footers = [docx.Document(file).sections[0].footer.paragraphs[0].text for file in files]
+    assert footers == ["Ref. $1,000.00", "Ref. $20.50", "Ref. $1.00"]
+
+
 def notices(events):
     return " ".join(each.text for each in events if isinstance(each, Notice))
 
 
+@pytest.mark.slow
 def test_a_model_fills_from_a_result_and_many_copies_come_as_a_zip(ask, wire, letter, write):
     data = write("staff.csv", "name,city\n" + "".join(f"Person {letter},Paris\n" for letter in "abcdefg"))
     wire.script(
@@ -406,6 +416,7 @@ def test_a_model_fills_from_a_result_and_many_copies_come_as_a_zip(ask, wire, le
     assert not any(word in request.lower() for request in wire.requests for word in ("paris", "person-a", "person a"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
@@ -414,6 +425,7 @@ def test_a_model_fills_from_a_result_and_many_copies_come_as_a_zip(ask, wire, le
             "fill in the application with name: Ann Lee, address: 5 Elm St, Apt 2, city: Paris.",
             {"Text1": "Ann Lee", "Text3": "5 Elm St, Apt 2", "Text4": "Paris"},
         ),
+        ("Fill the form. My name is Ann and my address is 3 Oak Rd", {"Text1": "Ann", "Text3": "3 Oak Rd"}),
         ("Fill it out:\nName: Ann\nRemarks = at 10:30", {"Text1": "Ann", "Text9": "at 10:30"}),
         (
             "fill the form for each person, put shoe size in remarks and leave address empty",
@@ -429,14 +441,20 @@ def test_guided_mode_fills_with_no_request_to_the_model(ask, wire, pdf, people, 
     assert (outcome.figures, wire.requests) == ((), [])
 
 
+@pytest.mark.slow
 def test_guided_mode_lists_fields_reads_forms_and_says_what_it_missed(ask, pdf, people, tmp_path):
     listed = ask("What fields does this form have?", pdf, guided="always")
-    assert '`Plan (Group1)`: `one of "Monthly" and "Yearly"`' in listed.text
+    assert '`Plan (Group1)`: one of "Monthly" and "Yearly"' in listed.text
     assert not listed.figures
 
-    narrowed = ask("Fill the form only for those in Montréal", pdf, people, guided="always")
-    assert "did not understand `only`" in narrowed.text
-    assert not narrowed.files
+    for request, word in [
+        ("Fill the form for the people in Montréal", "montreal"),
+        ("fill the first 2 forms", "first"),
+        ("fill the form for each row with city = Paris", "city"),
+    ]:
+        narrowed = ask(request, pdf, people, guided="always")
+        assert f"did not understand `{word}`" in narrowed.text
+        assert not narrowed.files
 
     file, _ = filled(pdf, tmp_path, name="Ann", member="x")
     read = ask("Read these forms into a table", file, guided="always")
@@ -457,9 +475,8 @@ def test_a_template_or_a_form_with_no_text_can_be_a_source(ask, claim, tmp_path)
         ]
 
 
-@pytest.mark.parametrize(
-    "question",
-    [
+def test_guided_mode_leaves_other_requests_alone(app, letter, people):
+    questions = [
         "Which form of payment is most common?",
         "fill the blanks in the form column with zero",
         "Fill missing values in the pdf table",
@@ -472,14 +489,9 @@ def test_a_template_or_a_form_with_no_text_can_be_a_source(ask, claim, tmp_path)
         "what fields are there?",
         "how many people filled the form?",
         "list the forms of payment",
-    ],
-)
-def test_guided_mode_leaves_other_requests_alone(app, letter, people, question):
-    from tallyclaw.guided.chores.forms import recipe
-    from tallyclaw.guided.turn import Turn
-
-    catalog = app.catalog([app.library.source(str(each)) for each in (letter, people)])
-    assert recipe(Turn([question], None, app.evidence(catalog), print)) is None
+    ]
+    evidence = app.evidence(app.catalog([app.library.source(str(each)) for each in (letter, people)]))
+    assert [each for each in questions if recipe(Turn([each], None, evidence, print))] == []
 
 
 @pytest.mark.slow

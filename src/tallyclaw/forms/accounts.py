@@ -27,9 +27,8 @@ def takes(field: Field) -> str:
 
 def described(field: Field) -> str:
     """As an item of a list."""
-    return f"- {_in_full(field, True)}: {_ticked(takes(field), 600)}" + f", now {_ticked(field.preset)}" * bool(
-        field.preset
-    )
+    taken = _ticked(takes(field), 600) if any(map(str.isdigit, takes(field))) else takes(field)
+    return f"- {_in_full(field, True)}: {taken}" + f", now {_ticked(field.preset)}" * bool(field.preset)
 
 
 def mapping(filling: Filling, *, with_labels: bool = True) -> list[str]:
@@ -83,7 +82,7 @@ def misfits(faults: Sequence[Fault], most: int | None = MOST_FAULTS) -> list[str
 def _in_full(field: Field, with_label: bool) -> str:
     if not with_label or spelling(label(field)) in ("", spelling(field.name)):
         return _ticked(field.name)
-    return _ticked(f"{label(field)[:70]} ({field.name})", 200)
+    return _ticked(f"{quoted(label(field), 70)[1:-1]} ({field.name})", 200)
 
 
 def _ticked(name: str, longest: int = 70) -> str:

@@ -61,15 +61,17 @@ class _Wording:
         }
 
     @cached_property
+    def meanings(self) -> set[str]:
+        return {meaning(self.name), meaning(shortened(self.name))}
+
+    @cached_property
     def sentences(self) -> list[str]:
         texts = (*map(shortened, self.labels), *[self.name] * (not is_cryptic(self.name)))
         return [f" {' '.join(each)} " for each in map(words, texts) if each]
 
     def likeness(self, column: "_Wording") -> Likeness:
         for likeness, spellings in self.by_likeness.items():
-            asked = column.by_likeness[Likeness.NAME]
-            if likeness is Likeness.MEANING:
-                asked = {meaning(column.name), meaning(shortened(column.name))}
+            asked = column.meanings if likeness is Likeness.MEANING else column.by_likeness[Likeness.NAME]
             if spellings & asked - {""}:
                 return likeness
         is_within = any(own in other or other in own for own in self.sentences for other in column.sentences)

@@ -36,13 +36,14 @@ def table_for(form: Form, catalog: Catalog) -> Table:
 
 
 def columns_of_table(table: Table, catalog: Catalog, library: Library, sources: Sequence[Source]) -> Columns:
-    query = f"FROM {quote_name(table.name)} LIMIT {MAX_ROWS + 1}"
-    rows = written = _checked(table.name, catalog.router.all_rows(query))
+    rows = written = _checked(
+        table.name, catalog.router.all_rows(f"FROM {quote_name(table.name)} LIMIT {MAX_ROWS + 1}")
+    )
     if (as_text := _as_text(table, sources)) != list(sources):
         again = library.catalog(as_text)
         twin = again.by_name.get(table.name)
-        if twin and twin.row_count == len(rows) and _names(twin) == _names(table):
-            written = again.router.all_rows(query)
+        if twin and twin.row_count <= 2 * MAX_ROWS and _names(twin) == _names(table):
+            written = _same_rows(rows, again.router.all_rows(f"FROM {quote_name(twin.name)}")) or rows
     return _columns(_names(table), rows, written)
 
 
@@ -63,6 +64,24 @@ def _as_text(table: Table, sources: Sequence[Source]) -> list[Source]:
         return False
 
     return [replace(each, options=replace(each.options, types=types)) if holds_it(each) else each for each in sources]
+
+
+def _same_rows(rows: Sequence[Row], written: Sequence[Row]) -> list[Row] | None:
+    """Read as text, a table keeps its total rows. The others are told by their text, unless that leaves a doubt."""
+
+    def earliest(rows: Sequence[Row], written: Sequence[Row]) -> list[Row]:
+        rest = iter(written)
+        found = (next((each for each in rest if _has_the_text_of(row, each)), None) for row in rows)
+        return [*filter(None, found)]
+
+    if len(written) == len(rows):
+        return [*written]
+    found = earliest(rows, written)
+    return found if len(found) == len(rows) and found == earliest(rows[::-1], written[::-1])[::-1] else None
+
+
+def _has_the_text_of(row: Row, written: Row) -> bool:
+    return all(cell == other for cell, other in zip(row, written, strict=True) if isinstance(cell, str))
 
 
 def _checked(name: str, rows: list[Row]) -> list[Row]:

@@ -115,7 +115,7 @@ def _asks_for(label: Any, cell: Any) -> bool:
     """A label with a colon does, whatever stands beside it. Others need an empty cell, and must be no heading."""
     if _text(label).strip().endswith(_LEADS_IN):
         return not _text(cell).strip().endswith(_LEADS_IN)
-    follows_text = label.column > 1 and label.offset(column=-1).value is not None
+    follows_text = label.column > 1 and any(map(str.isalpha, _text(label.offset(column=-1))))
     return cell.value is None and not follows_text and (label.font.sz or 0) <= _LARGEST_LABEL
 
 

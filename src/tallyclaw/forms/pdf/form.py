@@ -63,7 +63,7 @@ class PdfForm:
                 if widgets[0].is_button:
                     _tick(writer, widgets, values.get(key))
                 elif key in values:
-                    _store(writer, widgets[0], values[key])
+                    _store(writer, widgets, values[key])
                     faults[key] = _draw(writer, widgets, values[key].text, form)
                 elif is_undrawn and widgets[0].get("/FT") != "/Sig":
                     _draw(writer, widgets, held_by(self._leaves.get(key, Field(key, key)), widgets), form)
@@ -85,7 +85,8 @@ class PdfForm:
     def _plain(self) -> PdfReader:
         """Acrobat would show a hybrid form's XFA data instead, and object to a change under its usage rights."""
         root = self._reader.root_object
-        (entry(root, "/AcroForm") or {}).pop("/XFA", None)
+        for name in ("/XFA", "/SigFlags"):
+            (entry(root, "/AcroForm") or {}).pop(name, None)
         root.pop("/NeedsRendering", None)
         root.pop("/Perms", None)
         return self._reader
@@ -120,12 +121,13 @@ def _tick(writer: PdfWriter, widgets: Sequence[Widget], value: Value | None) -> 
             _set(writer, widget.annotation, {"/AP": {"/N": {widget.on_state: tick_appearance(widget)}}})
 
 
-def _store(writer: PdfWriter, widget: Widget, value: Value) -> None:
+def _store(writer: PdfWriter, widgets: Sequence[Widget], value: Value) -> None:
     stored = [text.encode() for text in (value.typed if isinstance(value.typed, tuple) else [value.text])]
-    _set(writer, widget.field, {"/V": stored if len(stored) > 1 else stored[0]})
-    # Its formatted text and its selected lines would be shown in the place of the new value.
-    widget.field.pop("/RV", None)
-    widget.field.pop("/I", None)
+    for widget in widgets:
+        _set(writer, widget.field, {"/V": stored if len(stored) > 1 else stored[0]})
+        # Its formatted text and its selected lines would be shown in the place of the new value.
+        widget.field.pop("/RV", None)
+        widget.field.pop("/I", None)
 
 
 def _draw(writer: PdfWriter, widgets: Sequence[Widget], text: str, form: DictionaryObject) -> str:

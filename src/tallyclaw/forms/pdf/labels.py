@@ -23,7 +23,9 @@ def printed_labels(path: Path, widgets: Sequence[Widget], groups: Sequence[tuple
     last = max(widget.page_number for widget in widgets)
     for page in pdf_pages(path, []):
         boxes = {widget: widget.box for widget in widgets if widget.page_number == page.number}
-        labels |= _on_page(page, boxes, [group for group in groups if group[0] in boxes])
+        # OCR straightens and scales a page, so its words no longer stand where the fields do.
+        if not page.is_scanned:
+            labels |= _on_page(page, boxes, [group for group in groups if group[0] in boxes])
         if page.number >= last:
             break
     return labels

@@ -2,11 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from tallyclaw.evidence.figures.words import fold
 from tallyclaw.guided.turn import Steps, Turn, call
-from tallyclaw.models.messages import Reply
+from tallyclaw.models.messages import Reply, ToolReply
 from tallyclaw.query.tables import Table
 
 _DOCUMENTS, _WORKBOOKS = (".pdf", ".docx"), (".xlsx", ".xlsm")
@@ -19,6 +18,7 @@ _SOME_WORDS = r"(?:(?!(?:blank|missing|empty|null|gap|column|cell|value|down|wit
 _FILL = re.compile(
     rf"\b(?:(?:pre-?)?fill(?: in| out| up)?|(?:complete|populate)(?= (?:the|this|that|a|my|one) )) "
     rf"(?:(?:the|this|that|a) blank )?{_SOME_WORDS}{_A_FORM}"
+    rf"|\b(?:make|create|generate) {_SOME_WORDS}{_A_FORM}(?=.*\btemplate)(?=.*\b(?:each|every|per)\b)"
     r"|\bmail[- ]?merge\b|填(?:写|好|一下)?.{0,12}(?:表单|模板|申请表|pdf|[a-z]-?\d)"
 )
 _FILL_IT = re.compile(
@@ -32,6 +32,11 @@ _READ = re.compile(
     r"|(?:读取|汇总|提取).*表单"
 )
 _EACH_ROW = re.compile(r"\b(?:each|every|per|all)\b|每")
+_INTRODUCTION = re.compile(
+    r"^([^:：=\n]*(?:\b(?:form|template|it|in|out|with|values|details|follows|following|info|information|data|this|row|"
+    r"pdf|docx|xlsx|[a-z]-?9)|表单|模板))\s*[:：]",
+    re.IGNORECASE,
+)
 _PAIR = re.compile(
     r"(?:^|[,;\n，；]\s*(?:and |- )?|\s(?:and|with|using)\s+)"
     r"([^\W\d_](?:(?! (?:and|with|using) )[\w '’./#()\[\]-]){0,50}?)\s*[:=：](?!//)"
@@ -42,11 +47,15 @@ _OVERRIDE = re.compile(
     r"|\bleav(?:e|ing) (?:the )?(?P<spared>[^,;]+?)(?: field)? (?:empty|blank)\b",
     re.IGNORECASE,
 )
+_NARROWS = re.compile(r"\b(?:first|last|top|only|two|three|(?<![wi] )(?<!-)\d\d?)(?= )")
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _FILLER = frozenset(
-    """a all an and back blank can complete copies copy could csv data detail each entry every everybody everyone excel
-    file fill following for form from give here i in information into is it list mail me merge my of on once one out
-    pdf people per person please populate prefill record result row send sheet spreadsheet table template thank that the
-    them then these this to up use using value want with word xlsx you zip""".split()  # noqa: SIM905
+    """a again all also an and attached back blank can complete copies copy could csv data detail do each entry every
+    everybody everyone excel file fill following for form from give hello here hi i in info information into is it just
+    like list mail me merge my need now of ok on once one out pdf people per person please populate prefill record
+    result row send sent sheet spreadsheet table template thank that the them then these this those to up uploaded use
+    using value want with word would xlsx you zip
+    请 帮 我 为 给 把 用 按 根 据 每 一 行 个 人 这 份 张 的 数 表 格 单 模 板 中 里 填 写 好 下""".split()  # noqa: SIM905
 )
 _HOW = (
     'Say "fill the form for each row", or give the values as in "fill the form with name: …, address: …". '
@@ -66,7 +75,7 @@ def recipe(turn: Turn) -> Steps | None:
     form = {"form": forms[0].name} if len(forms) == 1 else {}
     if _ASKS.match(folded):
         wants_fields = _LIST.search(folded) or (forms and "fields" in folded)
-        return _said(call("form_fields", **form)) if wants_fields and (documents or workbooks) else None
+        return _list(form) if wants_fields and (documents or workbooks) else None
     is_about_a_form = documents or any(_SURELY_A_FORM.search(fold(each)) for each in turn.questions)
     if is_about_a_form and (_FILL.search(folded) or _FILL_IT.search(folded)):
         return _fill(turn, form)
@@ -76,40 +85,71 @@ def recipe(turn: Turn) -> Steps | None:
     return _read() if has_forms and _READ.search(folded) else None
 
 
-async def _said(step: Reply) -> Steps:
-    reply = yield step
-    yield Reply(text=reply.text.full)
+async def _list(form: dict[str, str]) -> Steps:
+    yield _passed_on((yield call("form_fields", **form)))
 
 
 async def _read() -> Steps:
     reply = yield call("form_read")
-    yield Reply(text=reply.text.full if reply.failed else "Here is what the forms hold, with a row for each.")
+    yield _passed_on(reply) if reply.failed else Reply(text="Here is what the forms hold, with a row for each.")
 
 
 async def _fill(turn: Turn, form: dict[str, str]) -> Steps:
-    request, values = _values(turn.questions[-1].strip())
+    question = turn.questions[-1].strip()
+    request, values = _values(question)
+    if not values and not _EACH_ROW.search(fold(question)) and _unread(fold(question), turn):
+        listing = yield call("form_fields", **form)
+        if listing.failed:
+            yield _passed_on(listing)
+            return
+        request, values = _values(_with_colons(question, re.findall(r"^- `([^`(]+)", listing.text.full, re.M)))
     request, columns = _overrides(request, turn)
-    arguments: dict[str, Any] = {**form, **({"values": values} if values else {})}
-    arguments |= {"columns": columns} if columns else {}
-    folded, results = fold(request), turn.evidence.results()
-    tables = [each for each in turn.evidence.catalog.tables if _file_of(each).name != form.get("form")]
-    named = [each.name for each in tables if _says(folded, each.name)]
-    if results and re.search(r"\b(?:result|those)\b", folded):
-        arguments["table"] = results[-1].name
-    elif not values or _EACH_ROW.search(folded):
-        arguments["table"] = named[0] if len(named) == 1 else ""
-    if unread := _unread(folded, turn):
+    table = _table(fold(request), turn, has_values=bool(values))
+    # In "each row with city = Paris", that may as well pick the rows.
+    unclear = [key for key in values if table is not None and fold(key) in _columns(turn)]
+    if unread := unclear + _unread(fold(request), turn):
         words = ", ".join(f"`{word}`" for word in unread)
-        yield Reply(text=f"I did not understand {words}, so I filled nothing. {_HOW}")
+        yield Reply(text=f"I did not understand {words} here, so I filled nothing. {_HOW}")
         return
-    reply = yield call("form_fill", **arguments)
-    advice = '\n\nTo settle that, ask again and add "put COLUMN in FIELD".' * ("may be meant for" in reply.text.full)
-    yield Reply(text=reply.text.full + advice)
+    given = {"table": table, "values": values or None, "columns": columns or None}
+    reply = yield call("form_fill", **form, **{name: value for name, value in given.items() if value is not None})
+    is_open = "may be meant for" in reply.text.full or "is clearly for" in reply.text.full
+    yield _passed_on(reply, '\n\nTo settle that, ask again and add "put COLUMN in FIELD".' * (is_open and not values))
+
+
+def _passed_on(reply: ToolReply, advice: str = "") -> Reply:
+    """In backticks, the digits of a name such as fw9-2018.pdf are not taken for figures."""
+    names = r'"[^"`]*\d[^"`]*"|[^\s"]*\d[^\s"]*\.(?:pdf|docx|xls[xm])'
+    return Reply(text=(re.sub(names, r"`\g<0>`", reply.text.full) if reply.failed else reply.text.full) + advice)
+
+
+def _table(folded: str, turn: Turn, *, has_values: bool) -> str | None:
+    """Empty for whichever suits the form best, and None for one copy from the values alone."""
+    if re.search(r"\b(?:result|those)\b", folded) and (results := turn.evidence.results()):
+        return results[-1].name
+    if has_values and not _EACH_ROW.search(folded):
+        return None
+    tables = [each for each in turn.evidence.catalog.tables if _file_of(each).suffix.lower() not in _DOCUMENTS]
+    named = [each.name for each in tables if _says(folded, each.name, r"(?:from|with|in|of|using) (?:the |my )?")]
+    return named[0] if len(named) == 1 else ""
+
+
+def _with_colons(question: str, labels: list[str]) -> str:
+    """`with name Ann and my city is Rome` becomes `with name: Ann and city: Rome`."""
+    keys = {key for label in labels for key in (label.strip(), re.split(r"\W", label)[0]) if key}
+    either = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))
+    return re.sub(
+        rf"(\bwith|\band|[,;.:]) (?:my |the )?({either})(?: is| as)? (?!and\b)", _as_pair, question, flags=re.I
+    )
+
+
+def _as_pair(found: re.Match[str]) -> str:
+    return f"{found[1] if found[1].isalpha() else ','} {found[2]}: "
 
 
 def _values(question: str) -> tuple[str, dict[str, str]]:
     """The request, and the `field: value` pairs that follow it. A value may hold commas, as an address does."""
-    question = re.sub(r"^([^:：=\n]*)[:：](?=\s*[^\W\d_][^:：=,，\n]{0,50}[:：=])", r"\1;", question, count=1)
+    question = _INTRODUCTION.sub(r"\1;", question)
     pairs = [pair for pair in _PAIR.finditer(question) if pair.start()]
     ends = [*(pair.start() for pair in pairs[1:]), len(question)][: len(pairs)]
     texts = (question[pair.end() : end].strip(" \t\n,;，；。") for pair, end in zip(pairs, ends, strict=True))
@@ -123,8 +163,7 @@ def _values(question: str) -> tuple[str, dict[str, str]]:
 
 def _overrides(request: str, turn: Turn) -> tuple[str, dict[str, str]]:
     """Without its "put COLUMN in FIELD" and "leave FIELD empty", which become a column for each field."""
-    known = {fold(column.name): column.name for table in turn.evidence.catalog.tables for column in table.columns}
-    columns = {}
+    known, columns = _columns(turn), {}
 
     def taken(found: re.Match[str]) -> str:
         column = "" if found["spared"] else known.get(fold(found["column"]).strip("\"' "))
@@ -138,12 +177,15 @@ def _overrides(request: str, turn: Turn) -> tuple[str, dict[str, str]]:
 
 def _unread(folded: str, turn: Turn) -> list[str]:
     """Words that may narrow the rows or give a value. To pass over them would fill the wrong forms."""
-    names = [name for table in _tables(turn) for name in (table.name, _file_of(table).name)]
-    own = [column.name for table in turn.evidence.catalog.tables for column in table.columns]
-    known = _FILLER | {word.removesuffix("s") for name in (*names, *own) for word in re.findall(r"\w+", fold(name))}
-    rest = re.sub(r"\b(?:each|every|per) \w+|\ball (?:the |my )?\w+", " ", _FILL.sub(" ", folded))
-    words = re.findall(r"[a-z0-9\u00c0-\u052f]+", rest)
+    names = [*_columns(turn), *(fold(name) for table in _tables(turn) for name in (table.name, _file_of(table).name))]
+    known = _FILLER | {word.removesuffix("s") for name in names for word in _WORD.findall(name)}
+    rest = _FILL.sub(lambda found: " ".join(["", *_NARROWS.findall(found[0]), ""]), folded)
+    words = _WORD.findall(re.sub(r"\b(?:each|every|per) \w+|\ball (?:the |my )?\w+s\b", " ", rest))
     return [*dict.fromkeys(word for word in words if known.isdisjoint({word, word.removesuffix("s")}))]
+
+
+def _columns(turn: Turn) -> dict[str, str]:
+    return {fold(column.name): column.name for table in turn.evidence.catalog.tables for column in table.columns}
 
 
 def _tables(turn: Turn) -> list[Table]:

@@ -30,7 +30,7 @@ export function ActivityTab({ channels }: TabProps) {
       {(runs) =>
         runs.length ? (
           <Stack>
-            {runs.map((run) => (
+            {inOrder(runs).map((run) => (
               <Card key={run.id} run={run} app={titleOf(channels, run.channel)} />
             ))}
             <Text size="xs" c="dimmed">
@@ -43,6 +43,12 @@ export function ActivityTab({ channels }: TabProps) {
       }
     </Loaded>
   );
+}
+
+/** What waits for the owner is first, oldest at the top, so that a new question moves no button under the pointer. */
+function inOrder(runs: Run[]): Run[] {
+  const waits = (run: Run) => run.approvals.length > 0;
+  return [...runs.filter(waits).reverse(), ...runs.filter((run) => !waits(run))];
 }
 
 function Card({ run, app }: { run: Run; app?: string }) {

@@ -120,7 +120,7 @@ function Invitation({ channel, wish, invitation }: InvitationProps) {
 function ToCopy({ text, label, isLarge }: { text: string; label: string; isLarge?: boolean }) {
   return (
     <Group gap="xs" wrap="nowrap">
-      <Text component="code" className="code" flex={1} px="sm" py={6} size={isLarge ? "xl" : "xs"} ta="center">
+      <Text component="code" className="code" flex={1} px="sm" py={6} fz={isLarge ? "xl" : "xs"} ta="center">
         {text}
       </Text>
       <IconButton label={label} icon={Copy} onClick={() => copy(text).catch(report)} />

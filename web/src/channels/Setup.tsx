@@ -1,4 +1,4 @@
-import { Anchor, Button, Group, PasswordInput, Stack, TextInput } from "@mantine/core";
+import { Anchor, Button, Group, PasswordInput, Stack, Text, TextInput } from "@mantine/core";
 import { Copy, ExternalLink } from "lucide-react";
 import { useState } from "react";
 import { report } from "../api/queries";
@@ -15,7 +15,8 @@ export function Setup({ channel, settings }: { channel: Channel; settings: Setti
   const steps = GUIDES[channel.name] ?? [];
   // The steps after it may need the channel to be running.
   const lastToFill = steps.findLast((step) => step.field);
-  const isWhole = channel.needs.every((name) => form.value(name));
+  const missing = steps.flatMap(({ field }) => (field && !form.value(field.setting) ? [t(field.label)] : []));
+  const isChanged = Object.keys(form.changes).length > 0;
   return (
     <form
       onSubmit={(event) => {
@@ -32,9 +33,16 @@ export function Setup({ channel, settings }: { channel: Channel; settings: Setti
               {step === lastToFill && (
                 <>
                   <Failure cause={form.save.error} />
-                  <Button type="submit" disabled={!Object.keys(form.changes).length} loading={form.save.isPending}>
-                    {isWhole ? t("Save and connect") : t("Save")}
-                  </Button>
+                  <Group gap="xs">
+                    <Button type="submit" disabled={!isChanged} loading={form.save.isPending}>
+                      {missing.length ? t("Save") : t("Save and connect")}
+                    </Button>
+                    <Text size="sm" c="dimmed" role="status">
+                      {(isChanged || form.save.isSuccess) &&
+                        missing.length > 0 &&
+                        t("Still needed: {names}", { names: missing.join(", ") })}
+                    </Text>
+                  </Group>
                 </>
               )}
             </Stack>
@@ -48,14 +56,14 @@ export function Setup({ channel, settings }: { channel: Channel; settings: Setti
 function Instruction({ words, link, toCopy }: Step) {
   return (
     <>
+      {link && (
+        <Anchor href={link} target="_blank" rel="noreferrer" size="sm" className="words">
+          {t("Open {address}", { address: link.replace("https://", "") })} <ExternalLink size={12} />
+        </Anchor>
+      )}
       <div className="answer">
         <Prose text={t(words)} />
       </div>
-      {link && (
-        <Anchor href={link} target="_blank" rel="noreferrer" size="sm" className="words">
-          {link.replace("https://", "")} <ExternalLink size={12} />
-        </Anchor>
-      )}
       {toCopy && (
         <>
           <pre className="code">{toCopy.text}</pre>

@@ -152,6 +152,7 @@ def guided(monkeypatch):
     monkeypatch.setattr("tallyclaw.models.exit.connect", lambda *_: FirstChoice())
 
 
+@pytest.mark.slow
 def test_guided_mode_puts_the_last_answer_in_a_document(guided, ask, rides):
     chat = ask("Chart the total fare by borough", rides).run.chat_id
     word, text = (ask(each, chat=chat) for each in ("put that in a Word document", "and as plain text, please"))

@@ -121,6 +121,20 @@ def test_a_new_column_is_live_and_looks_like_its_neighbours(book, edit):
     assert (values["Key figures"]["B3"].value, edit.cautions) == (3, [])
 
 
+def test_a_header_alone_in_an_aggregate_is_its_whole_column(book, edit):
+    formulas, values = edit(book, do("add_column", name="Share", formula="[Quantity] / sum([Quantity])"))
+    cell = formulas["Orders"]["F5"]
+    assert (cell.value, cell.number_format, values["Orders"]["F5"].value) == ("=D5 / SUM($D$4:$D$8)", "0.0%", 0.05)
+
+
+@pytest.mark.slow
+def test_a_long_chain_of_formulas_is_followed_to_its_end(tmp_path, edit):
+    rows = [[1, f"=A{at}+B{at + 1}", f"=SUM(B{at}:B{at + 1})"] for at in range(1, 1201)]
+    _, values = edit(workbook(tmp_path / "chain.xlsx", Data=rows), do("set_cell", cell="A1200", value=2))
+    _, values = edit(edit.path.rename(tmp_path / "again.xlsx"), do("set_cell", cell="A1200", value=3))
+    assert (values["Data"]["B1"].value, values["Data"]["C1"].value, edit.cautions) == (1202, 2403, [])
+
+
 def test_all_that_points_at_a_column_follows_it_there_and_back(book, edit, tmp_path):
     def state(formulas):
         sheet = formulas["Orders"]
@@ -386,6 +400,10 @@ PRODUCT = do("add_column", name="total", formula="[price] * [quantity]")
         ("Could you add a total column that multiplies price by quantity, please?", [PRODUCT]),
         ("Add a column called total, which is price times quantity. Keep the formatting.", [PRODUCT]),
         ("insert a column total after quantity: price x quantity", [PRODUCT | {"after": "quantity"}]),
+        ("Here is my file. Add a column that multiplies price by quantity and call it total", [PRODUCT]),
+        ("add a column for total (price x quantity), then save it", [PRODUCT]),
+        ("Add a new column 'total' with the formula price * quantity for each row", [PRODUCT]),
+        ("add a column for price * quantity", [PRODUCT | {"name": "price * quantity"}]),
         ("添加一列 total = price * quantity", [PRODUCT]),
         (
             'add a column "net gain" = ROUND(price - unit cost (€), 2) before region on sheet Old data',

@@ -19,7 +19,7 @@ MOST_PIXELS = 2_000
 _WIDEST, _TALLEST = 460, 560
 _DEEPEST = 24
 _FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:)(.*?)\n(?:---|\.\.\.)\n", re.DOTALL)
-_A_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_A_LINK = re.compile(r"(?:https?://|mailto:).{1,4000}", re.IGNORECASE)
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 
 Finder = Callable[[str], bytes | None]
@@ -100,7 +100,7 @@ class _Reader:
                 return [self._picture(str(node.attrs["src"]), "".join(each.plain for each in self.nodes(node, depth)))]
             case "inline" | "thead" | "tbody":
                 return self.nodes(node, depth)
-            case "link" if not _A_LINK.match(str(node.attrs["href"])):
+            case "link" if not _A_LINK.fullmatch(str(node.attrs["href"])):
                 return self.nodes(node, depth)
         detail = {
             "heading": node.tag[1:],

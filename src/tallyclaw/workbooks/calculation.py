@@ -1,11 +1,8 @@
 """Keeps the values that a file stores beside its formulas true, since previews and readers compute nothing."""
 
 import math
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, time, timedelta
-from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from typing import Any
 
@@ -13,18 +10,18 @@ from openpyxl.cell.cell import Cell
 from openpyxl.utils.datetime import WINDOWS_EPOCH, to_excel
 from openpyxl.workbook import Workbook
 from openpyxl.worksheet.formula import ArrayFormula
-from openpyxl.worksheet.worksheet import Worksheet
 
 from tallyclaw.errors import UsageError
 from tallyclaw.threads import checkpoint
-from tallyclaw.workbooks.areas import UNREAD, Area, area_of, cells_of, every_cell, formula_of, sheet_of
-from tallyclaw.workbooks.formulas import LAST_ROW, Box, Call, Token, function_name, parsed, tokens
+from tallyclaw.workbooks.areas import Area, area_of, cells_of, every_cell, formula_of, sheet_of
+from tallyclaw.workbooks.dependence import Dependence
+from tallyclaw.workbooks.formulas import LAST_ROW, Box, Call, Token, parsed
 from tallyclaw.workbooks.functions import FUNCTIONS, OF_DAYS, Argument, Cells, Fault, Unknown, Value, number, single
 
-MOST_VISITS = 10_000_000
-"""Cells read in one pass. A running sum over many rows would take hours, so the rest is left to the spreadsheet."""
+MOST_VISITS = 2_000_000
+"""Cells read through ranges, beyond twice the workbook's own. Long running sums are left to the spreadsheet."""
 
-_READS_ANYWHERE = {"INDIRECT", "OFFSET", "CELL", "COLUMN", "COLUMNS", "ADDRESS", "SHEET", "SHEETS", "GETPIVOTDATA"}
+_ALWAYS_READ = 50
 _SUBTOTALS = {1: "AVERAGE", 2: "COUNT", 3: "COUNTA", 4: "MAX", 5: "MIN", 9: "SUM"}
 
 
@@ -55,26 +52,6 @@ def recalculate(book: Workbook, values: dict[Cell, Value], changed: Collection[C
     _Pass(book, values, changed).run()
 
 
-class _Index:
-    """Finds those of some cells that lie in an area."""
-
-    def __init__(self, cells: Iterable[Cell]) -> None:
-        self._columns: dict[Worksheet, dict[int, list[Cell]]] = defaultdict(lambda: defaultdict(list))
-        for cell in sorted(cells, key=_row):
-            self._columns[sheet_of(cell)][cell.column].append(cell)
-
-    def within(self, area: Area) -> list[Cell]:
-        box, found = area.box, []
-        for column, cells in self._columns[area.sheet].items():
-            if box.left <= column <= box.right:
-                found += cells[bisect_left(cells, box.top, key=_row) : bisect_right(cells, box.bottom, key=_row)]
-        return found
-
-
-def _row(cell: Cell) -> int:
-    return cell.row
-
-
 class _Pass:
     def __init__(self, book: Workbook, values: dict[Cell, Value], changed: Collection[Cell]) -> None:
         self._book = book
@@ -84,61 +61,22 @@ class _Pass:
         self._changed = changed
         self._last_rows: dict[object, int] = {sheet: sheet.max_row for sheet in book.worksheets}
         self._ranges: dict[Area, Cells] = {}
-        self._visits = 0
+        self._visits_left = MOST_VISITS + 2 * sum(len(cells_of(sheet)) for sheet in book.worksheets)
 
     def run(self) -> None:
-        needs, stale = self._graph()
-        order = TopologicalSorter(needs)
-        try:
-            order.prepare()
-        except CycleError as cycle:
-            if new := next((each for each in cycle.args[1] if each in self._changed), None):
-                raise UsageError(f"The formula in {new.coordinate} would depend on itself.") from cycle
-        left = {*self._formulas}
-        while ready := order.get_ready():
-            for node in ready:
-                checkpoint()
-                if node in stale or not stale.isdisjoint(needs[node]):
-                    stale.add(node)
-                    if isinstance(node, Cell):
-                        self._compute(node)
-                left.discard(node)
-            order.done(*ready)
-        for cell in left:
+        dependence = Dependence(self._formulas)
+        missing = (cell for cell in self._formulas if cell.data_type == "f" and cell not in self._values)
+        stale = dependence.reached_by([*self._changed, *missing])
+        for cell in stale:
             self._values.pop(cell, None)
-
-    def _graph(self) -> tuple[dict[Any, list[Any]], set[Any]]:
-        """A formula needs areas, and an area needs the formulas in it. Also those of both that a change touches."""
-        formulas, changed = _Index(self._formulas), _Index(self._changed)
-        needs: dict[Any, list[Any]] = {}
-        stale: set[Any] = {*self._changed}
-        for cell in self._formulas:
+            if cell.data_type != "f":  # It only holds a part of what an array formula gave.
+                cell.value = None
+        for cell in dependence.in_order(stale, self._changed):
             checkpoint()
-            areas = [*self._areas_read(cell)] if self._visits < MOST_VISITS else [None]
-            needs[cell] = [*filter(None, areas)]
-            if None in areas or (cell not in self._values and cell not in self._arrays):
-                stale.add(cell)
-            for area in needs[cell]:
-                if area not in needs:
-                    needs[area], touched = formulas.within(area), changed.within(area)
-                    self._visits += len(needs[area]) + len(touched)
-                    stale.update([area] * bool(touched))
-        return needs, stale
-
-    def _areas_read(self, cell: Cell) -> Iterator[Area | None]:
-        for token in tokens(self._formulas[cell]):
-            is_own = not token.sheet.startswith("[") and token.text.upper() not in ("TRUE", "FALSE")
-            if token.text in (":", UNREAD) or (token.kind == "function" and function_name(token) in _READS_ANYWHERE):
-                yield None
-            elif is_own and token.kind in ("area", "table", "name"):
-                yield area_of(token, sheet_of(cell), cell.row)
+            if cell not in self._arrays:
+                self._compute(cell)
 
     def _compute(self, cell: Cell) -> None:
-        self._values.pop(cell, None)
-        if cell in self._arrays:
-            if self._arrays[cell] is not cell:
-                cell.value = None
-            return
         try:
             value = single(self._evaluated(parsed(self._formulas[cell]), cell))
             self._values[cell] = 0.0 if value is None else value
@@ -185,12 +123,12 @@ class _Pass:
                 return token.text.upper() == "TRUE"
         if (area := area_of(token, sheet_of(cell), cell.row)) is None:
             raise Unknown
+        if area.box[:2] == area.box[2:]:
+            return Cells([self._value_of(cells_of(area.sheet).get((area.box.top, area.box.left)))], 1)
         if area not in self._ranges:
             values = [*map(self._value_of, self._cells_in(area))]
             self._ranges[area] = Cells(values, area.box.right - area.box.left + 1)
-        self._visits += len(self._ranges[area].values) // 20
-        if self._visits > MOST_VISITS:
-            raise Unknown
+        self._spend(len(self._ranges[area].values) // 20)
         return self._ranges[area]
 
     def _cells_in(self, area: Area) -> Iterator[Cell | None]:
@@ -198,10 +136,13 @@ class _Pass:
         # A whole column is cut a row after the sheet's end, so that it is still a range.
         bottom = min(box.bottom, self._last_rows[area.sheet] + 1) if box.bottom == LAST_ROW else box.bottom
         rows, columns = range(box.top, bottom + 1), range(box.left, box.right + 1)
-        self._visits += len(rows) * len(columns)
-        if self._visits > MOST_VISITS:
-            raise Unknown
+        self._spend(len(rows) * len(columns))
         return map(cells_of(area.sheet).get, product(rows, columns))
+
+    def _spend(self, visits: int) -> None:
+        if visits > max(self._visits_left, _ALWAYS_READ):
+            raise Unknown
+        self._visits_left -= visits
 
     def _value_of(self, cell: Cell | None) -> Value:
         if cell in self._values:

@@ -9,7 +9,7 @@ from openpyxl.formula.translate import Translator
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.cell_range import MultiCellRange
-from openpyxl.worksheet.table import TableColumn
+from openpyxl.worksheet.table import TableColumn, TableFormula
 
 from tallyclaw.errors import UsageError
 from tallyclaw.workbooks import looks
@@ -23,6 +23,7 @@ from tallyclaw.workbooks.regions import Region, key_of, value_at
 from tallyclaw.workbooks.shifting import Shift, shift_columns, spread_widths
 
 _A_HEADER = re.compile(r'"(?:[^"]|"")*"|(?<![\w\]\[,])\[@?([^\[\]]+)\](?![\w!])|(?<=,)\[@?([^\[\]]+)\](?![\w!\]])')
+_OF_A_COLUMN = re.compile(r"\b(?:SUM|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.\w]*)\(\s*$", re.IGNORECASE)
 
 
 def headers_in(formula: str) -> list[str]:
@@ -50,11 +51,13 @@ def add_column(draft: Draft, region: Region, edit: AddColumn) -> int:
     at = region.column(edit.before) if edit.before else (region.column(edit.after) if edit.after else region.right) + 1
     formula = edit.formula and admitted(_with_cells(edit.formula, region), draft.book)
     shift = Shift(at, 1)
-    if any(column >= at and cell.value is not None for (_, column), cell in cells_of(sheet).items()):
+    rows = range(region.header, max(region.rows + region.totals) + 1)
+    # One column further too, so that the gap before another table stays.
+    if at <= region.right or any(value_at(sheet, row, each) is not None for row in rows for each in (at, at + 1)):
         shift_columns(draft, sheet, shift)
         formula = rewritten(formula, lambda token: shift.moved(token, sheet, sheet))
     neighbour = at - 1 if at > region.left else at + 1
-    for row in range(region.header, max(region.rows + region.totals) + 1):
+    for row in rows:
         looks.style_like(sheet.cell(row, at), sheet.cell(row, neighbour))
     draft.put(sheet.cell(region.header, at), edit.name)
     _take_in(region, at, edit.name)
@@ -111,7 +114,13 @@ def _check_is_free(region: Region, name: str, but: int = 0) -> None:
 def _with_cells(formula: str, region: Region) -> str:
     def cell(found: re.Match[str]) -> str:
         name = found[1] or found[2]
-        return f"{get_column_letter(region.column(name))}{region.rows[0]}" if name else found[0]
+        if not name:
+            return found[0]
+        letter = get_column_letter(region.column(name))
+        is_whole = _OF_A_COLUMN.search(formula, 0, found.start()) and formula[found.end() :].lstrip().startswith(")")
+        if is_whole and any(region.rows[0] < row < region.rows[-1] for row in region.totals):
+            raise UsageError(f'"{name}" has subtotals among its rows, which the formula would count twice.')
+        return f"${letter}${region.rows[0]}:${letter}${region.rows[-1]}" if is_whole else f"{letter}{region.rows[0]}"
 
     return _A_HEADER.sub(cell, formula)
 
@@ -159,9 +168,11 @@ def _format(draft: Draft, region: Region, at: int, edit: AddColumn) -> None:
     numbers = [each for each in values if type(each) in (int, float)]
     ends_in_a_total = len(region.totals) == 1 and region.totals[0] > region.rows[-1]
     if ends_in_a_total and numbers and looks.is_summed(edit.name):
-        draft.put_formula(sheet.cell(region.totals[0], at), f"=SUM({letter}{region.rows[0]}:{letter}{region.rows[-1]})")
+        total = f"SUM({letter}{region.rows[0]}:{letter}{region.rows[-1]})"
+        draft.put_formula(sheet.cell(region.totals[0], at), f"={total}")
         if region.table and region.table.totalsRowCount:
-            region.table.tableColumns[at - region.left].totalsRowFunction = "sum"
+            column = region.table.tableColumns[at - region.left]
+            column.totalsRowFunction, column.totalsRowFormula = "custom", TableFormula(attr_text=total)
     spread_widths(sheet)
     looks.fit(sheet, at, edit.name, [*values[:1000], sum(numbers)])
 

@@ -20,8 +20,8 @@ from tallyclaw.sources.archives import open_zip
 from tallyclaw.sources.reading import Unreadable
 from tallyclaw.workbooks.areas import every_cell
 
-MAX_UNPACKED_BYTES = 150 * 1024**2
-"""About three million cells, which take 1.5 GB of memory."""
+MAX_UNPACKED_BYTES = 64 * 1024**2
+"""About 1.5 million cells. openpyxl holds them all in memory."""
 
 _OLD_OR_LOCKED = bytes.fromhex("d0cf11e0")
 _SHEET, _DRAWING = r"worksheets/[^/]+\.xml", r"drawings/[^/]+\.xml"

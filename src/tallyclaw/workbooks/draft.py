@@ -34,6 +34,7 @@ class Draft:
     cautions: list[str] = field(default_factory=list)
     """For the user. They hold no cell value."""
     _old_faults: set[Cell] = field(default_factory=set)
+    _is_calculated: bool = False
 
     @classmethod
     def of(cls, path: Path) -> Self:
@@ -62,11 +63,12 @@ class Draft:
     def put_formula(self, cell: Any, formula: str) -> None:
         """One of our own, or one that the guard has admitted."""
         self.put(cell, None)
-        cell.value = formula
+        cell.value, cell.quotePrefix = formula, False
 
     def recalculate(self) -> None:
-        recalculate(self.book, self.values, self.changed)
-        self.changed.clear()
+        if self.changed or not self._is_calculated:
+            recalculate(self.book, self.values, self.changed)
+        self.changed, self._is_calculated = set(), True
 
     def save(self, path: Path) -> None:
         self.recalculate()

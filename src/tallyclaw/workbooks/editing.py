@@ -37,12 +37,8 @@ def _apply(draft: Draft, edit: edits.Edit, result: Callable[[str], Result]) -> s
         case edits.AddColumn():
             region = _region(draft, edit.sheet, edit.after, edit.before, *columns.headers_in(edit.formula))
             at = columns.add_column(draft, region, edit)
-            formula = region.sheet.cell(region.rows[0], at).value if edit.formula else ""
-            return (
-                f"Added `{edit.name}` as {_place(region, at)}"
-                + f", with formulas like `{formula}`" * bool(formula)
-                + "."
-            )
+            formula = f", with formulas like {region.sheet.cell(region.rows[0], at).value}" * bool(edit.formula)
+            return f"Added `{edit.name}` as {_place(region, at)}{formula or ', empty' * (not edit.values)}."
         case edits.RenameColumn():
             region = _region(draft, edit.sheet, edit.column)
             columns.rename_column(draft, region, at := region.column(edit.column), edit.name)

@@ -1,6 +1,6 @@
 """What can be asked of a workbook. A model reads these as its tools' arguments."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt
 
@@ -9,8 +9,15 @@ Plain = StrictBool | StrictInt | StrictFloat | str | None
 ChartKind = Literal["auto", "bar", "stacked_bar", "line", "area", "scatter", "pie"]
 
 
+def _without_titles(schema: dict[str, Any]) -> None:
+    """They cost tokens, and tell a model nothing."""
+    for each in (schema, *schema["properties"].values()):
+        each.pop("title", None)
+        each.pop("default", None)
+
+
 class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, json_schema_extra=_without_titles)
 
 
 class SetCell(_Strict):
@@ -25,7 +32,7 @@ class SetCell(_Strict):
 
 
 class AddColumn(_Strict):
-    """Its formula names this row's cells by their headers: [Price] * [Quantity]. One value fills every row."""
+    """Its formula names this row's cells by their headers: [Price] / SUM([Price]). One value fills every row."""
 
     do: Literal["add_column"]
     sheet: str = ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from openpyxl.utils import column_index_from_string, get_column_letter
@@ -56,11 +57,12 @@ class Box(NamedTuple):
     right: int
     bottom: int
 
-    @classmethod
-    def of(cls, area: str) -> "Box":
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(area: str) -> "Box":
         columns = [column_index_from_string(each) for each in re.findall("[A-Za-z]+", area)] or [1, MAX_COLUMNS]
         rows = [int(each) for each in re.findall("[0-9]+", area)] or [1, LAST_ROW]
-        return cls(min(columns), min(rows), max(columns), max(rows))
+        return Box(min(columns), min(rows), max(columns), max(rows))
 
     @property
     def fits(self) -> bool:

@@ -86,7 +86,9 @@ def _numbers(*arguments: Argument) -> Iterator[float]:
         if not isinstance(argument, Cells):
             yield number(argument)
         else:
-            yield from (number(each) for each in argument.values if isinstance(each, float | Fault))
+            if fault := next((each for each in argument.values if type(each) is Fault), None):
+                raise Fault(str(fault))
+            yield from [each for each in argument.values if type(each) is float]
 
 
 def _shown(value: float) -> Decimal:

@@ -75,7 +75,8 @@ def fit(sheet: Any, column: int, name: str, values: Iterable[Any], at_least: flo
     """A number that is too wide for its column shows as ####."""
     widths = (len(f"{each:,.2f}") + 2 if type(each) in (int, float) else cell_width(each) for each in values)
     widest = max(cell_width(name) + 4, max(widths, default=0)) + 2
-    sheet.column_dimensions[get_column_letter(column)].width = max(min(widest, _WIDEST), at_least)
+    dimension = sheet.column_dimensions[get_column_letter(column)]
+    dimension.width, dimension.hidden = max(min(widest, _WIDEST), at_least), False
 
 
 def for_printing(sheet: Any) -> None:

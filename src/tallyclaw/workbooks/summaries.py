@@ -11,6 +11,7 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import from_excel
 
+from tallyclaw.charts.wording import mid_sentence, name_of
 from tallyclaw.errors import UsageError
 from tallyclaw.sources.wording import counted
 from tallyclaw.workbooks import looks
@@ -60,7 +61,7 @@ def add_summary(draft: Draft, source: Region, edit: AddSummary) -> str:
         looks.as_total(sheet.cell(region.totals[0], at))
     if edit.chart:
         kind = ("line" if is_a_period else "bar") if edit.chart == "auto" else edit.chart
-        add_chart(draft, region, kind, 1, [2], f"{region.names[2]} by {groups.name}")
+        add_chart(draft, region, kind, 1, [2], f"{name_of(region.names[2])} by {mid_sentence(name_of(groups.name))}")
     looks.for_printing(sheet)
     return sheet.title
 

@@ -24,7 +24,7 @@ from tallyclaw.workbooks.formulas import Box, sheet_prefix
 from tallyclaw.workbooks.regions import Region, value_at
 from tallyclaw.workbooks.sheets import add_sheet, free_name
 
-MOST_CELLS = 2_000_000
+MOST_CELLS = 1_500_000
 MOST_SERIES = 24
 _ROWS_MEASURED = 1_000
 

@@ -17,13 +17,15 @@ _IS = r"(?: ?[=:] ?|,? (?:(?:computed |calculated )?as|with|(?:that|which)(?: is
 _QUOTED = r""""[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?![\w!])"""
 _NEXT = re.compile(
     rf"{_QUOTED}|(;|\n|(?<=\S)[.。] |,?\s+(?:and then|then|and)\s+(?=VERB)|,\s+(?=VERB))".replace(
-        "VERB", r"(?:also )?(?:add|insert|create|delete|remove|drop|rename|set|change|clear|put|keep|send|make|sort)\b"
+        "VERB",
+        r"(?:also )?(?:add|insert|create|delete|remove|drop|rename|set|change|clear|put|keep|send|save|make|sort)\b",
     ),
     re.IGNORECASE,
 )
 _GOES_WITHOUT_SAYING = re.compile(
     r"(?:keep|preserve|(?:don't|do not) (?:break|change|lose|touch))\b.*\b(?:format|formula|style|rest|everything).*"
-    r"|(?:send|give) (?:it|me|the).*\bback|thanks|thank you|",
+    r"|(?:send|give) (?:it|me|the).*\bback|(?:here is|here's|this is|i attached) [^,]*|hello|thanks|thank you"
+    r"|save (?:it|a copy)(?: as a (?:copy|new file))?|",
     re.IGNORECASE,
 )
 _IN_THE_FILE = re.compile(
@@ -32,7 +34,7 @@ _IN_THE_FILE = re.compile(
     re.IGNORECASE,
 )
 _IN_WORDS = (
-    (r"^(?:the |a )?formula ", ""),
+    (r"^(?:the |a )?formula (?:for |= ?)?|,? (?:as|using|with) (?:a )?(?:real |live )?formulas?$| for each row$", ""),
     (r"^multipl(?:y|ies|ying) (.+) (?:by|and|with) |^(?:the )?product of (.+) and ", r"\1\2 * "),
     (r"^divid(?:es?|ing) (.+) by |^(?:the )?ratio of (.+) to ", r"\1\2 / "),
     (r"^(?:adds?|(?:the )?sum of) (.+) (?:and|to) ", r"\1 + "),
@@ -130,12 +132,16 @@ def _set_cell(found: re.Match[str], _: Names) -> list[Edit]:
 
 
 def _add_column(found: re.Match[str], names: Names) -> list[Edit]:
-    edit: Edit = {"do": "add_column", "name": _unquoted(found["name"])}
-    if len(edit["name"].split()) > 4 and edit["name"] == found["name"]:
-        return []
+    name, what = found["name"] or found["what"], found["what"]
+    if not what and not re.fullmatch(_QUOTED, name):
+        # "A column for price times quantity" is named after its formula.
+        what = name if re.search(r"\] [-+*/] ", _formula(name, names)) else ""
+        if not what and len(name.split()) > 4:
+            return []
+    edit: Edit = {"do": "add_column", "name": _unquoted(name)}
     if found["side"]:
         edit[found["side"].lower()] = names.column(found["beside"])
-    words = re.sub(r"(?i)^(?:the )?(?:value|text) | (?:in|for|on) (?:every|each|all) rows?$", "", found["what"] or "")
+    words = re.sub(r"(?i)^(?:the )?(?:value|text) | (?:in|for|on) (?:every|each|all) rows?$", "", what or "")
     if words and not names.has_column(_unquoted(words)) and _value(words) != words:
         return [edit | {"values": [_value(words)]}]
     return [edit | {"formula": _formula(words, names)} if words else edit]
@@ -184,12 +190,21 @@ def _of_a_sheet(action: str, argument: str) -> Callable[[re.Match[str], Names], 
 
 
 _PLACE = r"(?:,? (?:right |just )?(?P<side>after|before) (?P<beside>.+?))?"
+_NAMED_LAST = r"(?:,?(?: and)? (?:call it|name it|called|named) (?P<name>.+))?"
 _WHAT = rf"(?:{_IS}(?P<what>.+?))?"
 _READERS: Sequence[tuple[str, Callable[[re.Match[str], Names], list[Edit]]]] = (
     (rf"{_SET} {_CELL}(?: to(?: be)? | ?= ?(?!=))(?P<value>.+)", _set_cell),
     (rf"(?:put|write|enter|type) (?P<value>.+) in(?:to)? {_CELL}", _set_cell),
     (rf"(?:clear|empty) {_CELL}", _set_cell),
     (r"(?:把|将)?(?P<cell>[a-z]{1,2}\d+) ?(?:设为|设置为|改为|改成) ?(?P<value>.+)", _set_cell),
+    (
+        rf"{_ADD} column(?= \w){_IS}(?P<what>[^=]+?){_PLACE}{_NAMED_LAST}",
+        _add_column,
+    ),
+    (
+        rf"{_ADD} column(?:{_CALLED}| for)? (?P<name>[^=:]+?) \((?P<what>.+(?:[*/+×]| (?:-|x|times) ).+)\){_PLACE}",
+        _add_column,
+    ),
     (rf"{_ADD} column(?:{_CALLED}| for)? (?P<name>.+?){_PLACE}{_IS}(?P<what>.+)(?(side)|(?!))", _add_column),
     (rf"{_ADD} column(?:{_CALLED}| for|,|:)? (?!with |that |which )(?P<name>.+?){_WHAT}{_PLACE}", _add_column),
     (rf"{_ADD} (?!an? column)(?P<name>[^=:]+?) column{_WHAT}{_PLACE}", _add_column),

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
-from tallyclaw.cleaning.parsing import Parser, date_parser, examples_in, number_parser, unread
+from tallyclaw.cleaning.parsing import Parser, date_parser, examples_in, number_parser, parse, tally
 from tallyclaw.cleaning.sheet import Field, Sheet
 from tallyclaw.cleaning.steps import Blank, Case, CellStep, Convert, Fill, Replace, Trim, Units
 from tallyclaw.cleaning.units import UNITS, measure_parser, named_with, scaled, unit_as_read, units_in
@@ -87,11 +87,11 @@ def _replace(sheet: Sheet, field: Field, step: Replace) -> None:
 def _convert(sheet: Sheet, field: Field, step: Convert) -> None:
     if {"number": field.is_numeric, "date": field.is_temporal, "text": field.is_text}[step.to]:
         return
-    cell = f"{field.sql}::VARCHAR"
     if step.to == "text":
-        sheet.retype(field, cell)
+        sheet.retype(field, f"{field.sql}::VARCHAR")
         return
-    examples = examples_in(sheet, field.name, cell)
+    tally(sheet, field)
+    examples = examples_in(sheet, field.name)
     if step.to == "number":
         if len(marks := {each.currency or each.unit for each in examples.numbers.values()} - {""}) > 1:
             raise sheet.refusal(f'"{field.name}" mixes units or currencies, so bare numbers would not compare.')
@@ -115,14 +115,14 @@ def _day_numbers(examples: Examples, field: Field) -> Parser | None:
 def _read_with(sheet: Sheet, field: Field, parser: Parser | None, noun: str) -> Field:
     if not (cells := sheet.one(f"count({field.sql})")):
         return field
-    lost, examples = unread(sheet, f"{field.sql}::VARCHAR", parser.sql) if parser else (cells, [])
+    lost, examples = parse(sheet, parser) if parser else (cells, [])
     if not parser or lost == cells:
         raise sheet.refusal(f'No cell of "{field.name}" is {noun}.')
     if lost:
         sheet.warnings.append(f"In {shown(field.name)}, what is not {noun} is now blank: {some(examples)}.")
     if parser.is_guess:
         sheet.warnings.append(f"In {shown(field.name)}, a point is taken to mark decimals and a comma thousands.")
-    return sheet.retype(field, parser.sql)
+    return sheet.retype(field, "value", f"LEFT JOIN parsed ON {field.sql}::VARCHAR = cell")
 
 
 def _to_one_unit(sheet: Sheet, field: Field, step: Units) -> None:

@@ -30,8 +30,8 @@ from tallyclaw.store.events import Event, Notice
 from tallyclaw.store.files import private_folder, written_whole
 
 MOST_LISTED = 12
-_OF_HEADERS = ("rename", "drop_columns", "long", "wide", "convert", "units")
-"""These can change a table and no cell."""
+MOST_IDLE = 3
+"""Among more steps than these, those that found nothing to do are left to the log."""
 
 
 def propose(run: RunContext, table: str) -> ToolOutput:
@@ -40,7 +40,7 @@ def propose(run: RunContext, table: str) -> ToolOutput:
         if not earlier:
             cleaner.take(Fix())
         safe, offered = cleaner.done[had:], cleaner.suggestions()
-        parts = [
+        parts: list[Text | str] = [
             _listed("Nothing is changed yet. These steps are safe:", safe),
             *_what_is_left(cleaner, offered),
             "I found nothing to clean." * (not safe and not offered),
@@ -68,7 +68,7 @@ def apply(
         # A column that is named after a cell would show that cell to a model that may see none.
         is_shared = not cleaner.sheet.names_are_values or run.settings.privacy is Privacy.RESULTS
         name, kept = _as_table(run, cleaner, result.path, files) if is_shared else ("", ())
-        parts = [
+        parts: list[Text | str] = [
             _listed("Done:", new),
             *(f"Found nothing to change for: {_named(wish)}." for wish in idle),
             "Nothing needed changing." * (not new and not idle),
@@ -172,18 +172,23 @@ def _named(wish: Wish) -> str:
     )
 
 
+def _worth_listing(done: Sequence[Done]) -> list[Done]:
+    busy = [each for each in done if not each.is_idle] if len(done) > MOST_IDLE else done
+    return [each for at, each in enumerate(busy) if at < MOST_LISTED or each.must_be_said]
+
+
 def _listed(heading: str, done: Sequence[Done]) -> Text:
     def line(each: Done) -> Text:
-        is_idle = not (each.cells or each.rows_before != each.rows_after or each.step.step in _OF_HEADERS)
-        end = " (no cell needed it)." if is_idle else "."
+        end = ": there was nothing to do." if each.is_idle else "."
         return Text.cells(" ".join([f"- {described(each.step)}{end}", *each.warnings]), f"- {outlined(each.step)}{end}")
 
-    more = "- More steps, which the log lists." * (len(done) > MOST_LISTED)
-    return Text.join([heading * bool(done), *map(line, done[:MOST_LISTED]), more])
+    listed = _worth_listing(done)
+    more = "- The log lists the other steps." * (len(listed) < len(done))
+    return Text.join([heading * bool(done), *map(line, listed), more])
 
 
 def _what_is_left(cleaner: Cleaner, offered: Sequence[Proposal], *, is_replay: bool = False) -> list[Text]:
-    heading = "The recipe does not cover these" if is_replay else "Not done, since only you can tell"
+    heading = "The recipe does not cover these" if is_replay else "Suggested, and not done"
     lines = [
         # The far values are figures that no result backs, so they are left to the notice.
         Text.cells(
@@ -208,7 +213,7 @@ def _notices(cleaner: Cleaner, done: Sequence[Done], offered: Sequence[Proposal]
     """The counts, and some cells before and after. Whatever takes rows away is a warning."""
     for note in cleaner.sheet.table.notes[:MOST_LISTED]:
         yield Notice(text=note, warning=note.startswith("Set aside"))
-    for each in done[:MOST_LISTED]:
+    for each in _worth_listing(done):
         examples = "; ".join(map(str, each.examples))
         drops = each.rows_after < each.rows_before and each.step.step != "wide"
         yield Notice(text=f"{lead}{each}" + f" ({examples})" * bool(examples), warning=drops and not lead)

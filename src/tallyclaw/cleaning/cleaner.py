@@ -43,8 +43,18 @@ class Done:
     cells: int
     rows_before: int
     rows_after: int
+    changes_columns: bool
     examples: tuple[Change, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.cells or self.rows_before != self.rows_after or self.changes_columns)
+
+    @property
+    def must_be_said(self) -> bool:
+        """It dropped or made up something, or has a warning."""
+        return bool(self.warnings) or (not self.is_idle and self.step.step not in ("trim", "replace", "case", "blank"))
 
     def __str__(self) -> str:
         effects = [f"{counted(self.cells, 'cell')} {'flagged' if self.step.step == 'outliers' else 'changed'}"] * bool(
@@ -54,7 +64,7 @@ class Done:
             effects.append(f"{counted(self.rows_before, 'row')} became {self.rows_after:,}")
         elif dropped := self.rows_before - self.rows_after:
             effects.append(f"{counted(dropped, 'row')} dropped")
-        return f"{described(self.step)}: {', '.join(effects) or 'no cell changed'}."
+        return f"{described(self.step)}: {', '.join(effects) or ('nothing to do' if self.is_idle else 'done')}."
 
 
 class Cleaner:
@@ -143,7 +153,7 @@ class Cleaner:
         return isinstance(step, Convert | Units) and step.column.lower() in typed
 
     def _apply(self, step: Step) -> None:
-        sheet, rows = self.sheet, self.row_count
+        sheet, rows, fields = self.sheet, self.row_count, self.sheet.fields
         sheet.step, sheet.warnings = len(self.done) + 1, []
         if isinstance(step, CellStep):
             change_cells(sheet, step)
@@ -156,7 +166,8 @@ class Cleaner:
             FROM (SELECT * {own} ORDER BY origin, rowid LIMIT 1000) GROUP BY ALL ORDER BY ALL LIMIT {EXAMPLES}
         """)
         changes = tuple(Change(*example) for example in examples)
-        self.done.append(Done(step, cells, rows, sheet.one("count(*)"), changes, tuple(sheet.warnings)))
+        left = sheet.one("count(*)")
+        self.done.append(Done(step, cells, rows, left, sheet.fields != fields, changes, tuple(sheet.warnings)))
 
 
 @contextmanager

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tallyclaw.cleaning import steps
 from tallyclaw.cleaning.cells import trimmed
-from tallyclaw.cleaning.parsing import date_parser, examples_in, number_parser, unread
+from tallyclaw.cleaning.parsing import date_parser, examples_in, number_parser, parse, tally
 from tallyclaw.cleaning.shapes import is_far, names_of
 from tallyclaw.cleaning.sheet import Field, Sheet
 from tallyclaw.cleaning.spellings import LONGEST_LABEL, holds_codes, merges_in
@@ -80,10 +80,12 @@ def _placeholders(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Pro
 
 
 def _spellings(sheet: Sheet, field: Field, taken: Sequence[Step]) -> Iterator[Proposal]:
-    uses = dict(
+    if sheet.one(f"approx_count_distinct({field.sql})") > MOST_LABELS:
+        return
+    uses = dict[str, int](
         sheet.run(f"""
             SELECT {field.sql}, count(*) FROM cells
-            WHERE length({field.sql}) <= {LONGEST_LABEL} AND regexp_matches({field.sql}, '\\pL|^[01]$')
+            WHERE length({field.sql}) <= {LONGEST_LABEL}
             GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {MOST_LABELS}
         """)
     )
@@ -121,7 +123,7 @@ def _units(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
     if not units or len({unit.measures for unit in units}) > 1 or found[None] > found.total() * 0.8:
         return
     if parser := measure_parser(sheet, field, units[0], sheet.reading.decimal):
-        lost, examples = unread(sheet, field.sql, parser.sql)
+        lost, examples = parse(sheet, parser)
         cautions = {
             _would_blank(examples): lost,
             f"Numbers with no unit would be taken as {units[0].symbol}.": found[None],
@@ -137,24 +139,27 @@ def _units(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
 def _numbers(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
     if holds_codes(field.name) or not is_quantity(field.name) or not _mostly(sheet, field, spelled_number):
         return
-    column = examples_in(sheet, field.name, field.sql)
+    tally(sheet, field)
+    column = examples_in(sheet, field.name)
     marks = {each.currency for each in column.numbers.values()} - {""}
     if len(marks) > 1 or any(map(is_code, column.texts)) or any(each.unit for each in column.numbers.values()):
         return
     if parser := number_parser(column, sheet.reading.decimal):
-        lost, examples = unread(sheet, field.sql, parser.sql)
+        lost, examples = parse(sheet, parser)
         step = steps.Convert(column=field.name, to="number", decimal=parser.habits.decimal)
         # Digits that a file or the user has typed as text may be text on purpose.
         is_plain = all(text.isdigit() for text in column.texts)
-        if not _is_in_doubt(sheet, field):
+        are_ids = sum(text.isalnum() and not text.isalpha() for text in examples) > MOST_APART
+        if not are_ids and not _is_in_doubt(sheet, field):
             yield _unless(step, {_would_blank(examples): lost, _GUESS: parser.is_guess, "They may be codes.": is_plain})
 
 
 def _dates(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
     if holds_codes(field.name) or not _mostly(sheet, field, spelled_moment):
         return
-    if (parser := date_parser(examples_in(sheet, field.name, field.sql), sheet.reading.dates)) and not parser.is_guess:
-        lost, examples = unread(sheet, field.sql, parser.sql)
+    tally(sheet, field)
+    if (parser := date_parser(examples_in(sheet, field.name), sheet.reading.dates)) and not parser.is_guess:
+        lost, examples = parse(sheet, parser)
         yield _unless(
             steps.Convert(column=field.name, to="date", dates=parser.habits.dates), {_would_blank(examples): lost}
         )
@@ -168,7 +173,7 @@ def _would_blank(examples: Sequence[str]) -> str:
     return f"{some(examples)} would become blank."
 
 
-def _unless(step: Step, cautions: dict[str, object]) -> Proposal:
+def _unless(step: Step, cautions: Mapping[str, object]) -> Proposal:
     held = [caution for caution, holds in cautions.items() if holds]
     return Proposal(step, not held, " ".join(held))
 

@@ -1,10 +1,8 @@
 """SQL that reads a column of text as numbers, dates or measures. The readers write it, from a cell of each shape."""
 
-import re
 from dataclasses import dataclass, replace
 
-from tallyclaw.cleaning.sheet import Sheet
-from tallyclaw.quoting import quote_text
+from tallyclaw.cleaning.sheet import Field, Sheet
 from tallyclaw.sources.options import DateOrder, DecimalMark
 from tallyclaw.sources.values.date_plans import plan_of_dates
 from tallyclaw.sources.values.number_plans import plan_of_numbers
@@ -18,21 +16,29 @@ _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 @dataclass(frozen=True)
 class Parser:
     sql: str
-    """NULL for a cell that it cannot read."""
+    """Over `spelled`. NULL for a cell that it cannot read."""
     habits: Habits
     """The way that it tries first."""
     is_guess: bool = False
     """Some cell reads in two ways, and neither the user nor the other cells have settled which."""
 
 
-def examples_in(sheet: Sheet, name: str, cell: str) -> Examples:
-    """The extremes of each shape, which tell a day from a month."""
-    shapes = sheet.run(f"""
-        SELECT min(cell), max(cell), arg_max(cell, (substr(cell, 4), cell))
-        FROM (SELECT DISTINCT {cell} AS cell FROM cells) WHERE length(cell) < 80
-        GROUP BY regexp_replace(cell, '[1-9]', '1', 'g') ORDER BY count(*) DESC, 1 LIMIT {MOST_SHAPES}
+def tally(sheet: Sheet, field: Field) -> None:
+    """Makes the table `spelled` of a column's distinct cells. Parsers run over that, since most cells repeat."""
+    sheet.run(f"""
+        CREATE OR REPLACE TABLE spelled AS
+        SELECT {field.sql}::VARCHAR AS cell, count(*) AS uses FROM cells WHERE {field.sql} IS NOT NULL GROUP BY 1
     """)
-    return Examples(name, cell, [*dict.fromkeys(cell for cells in shapes for cell in cells)])
+
+
+def examples_in(sheet: Sheet, name: str, cell: str = "cell") -> Examples:
+    """Of a column of `spelled`: the extremes of each shape, which tell a day from a month."""
+    shapes = sheet.run(f"""
+        SELECT min({cell}), max({cell}), arg_max({cell}, (substr({cell}, 4), {cell})) FROM spelled
+        WHERE length({cell}) < 80 GROUP BY translate({cell}, '23456789', '11111111')
+        ORDER BY sum(uses) DESC, 1 LIMIT {MOST_SHAPES}
+    """)
+    return Examples(name, cell, [*dict.fromkeys(text for texts in shapes for text in texts)])
 
 
 def number_parser(column: Examples, given: DecimalMark | None) -> Parser | None:
@@ -61,17 +67,13 @@ def date_parser(column: Examples, given: DateOrder | None) -> Parser | None:
     return Parser(f"coalesce({', '.join(ways)})", habits, is_guess) if ways else None
 
 
-def unread(sheet: Sheet, cell: str, value: str) -> tuple[int, list[str]]:
-    """How many cells a parser cannot read, and the commonest of them."""
+def parse(sheet: Sheet, parser: Parser) -> tuple[int, list[str]]:
+    """Makes the table `parsed`. Returns how many cells could not be read, and the commonest of them."""
     found = sheet.run(f"""
-        SELECT {cell}, sum(count(*)) OVER () FROM cells WHERE {cell} IS NOT NULL AND ({value}) IS NULL
-        GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 20
+        CREATE OR REPLACE TABLE parsed AS SELECT cell, uses, {parser.sql} AS value FROM spelled;
+        SELECT cell, sum(uses) OVER () FROM parsed WHERE value IS NULL ORDER BY uses DESC, cell LIMIT 20
     """)
     return (found[0][1] if found else 0), [text for text, _ in found]
-
-
-def captured(cell: str, pattern: re.Pattern[str], group: int) -> str:
-    return f"nullif(regexp_extract({cell}, {quote_text(pattern.pattern)}, {group}), '')"
 
 
 def _only(column: Examples, texts: list[str]) -> Examples:

@@ -123,12 +123,16 @@ class Sheet:
         value = f"CASE WHEN wrong IS NULL THEN {field.sql}::VARCHAR ELSE meant END"
         self.rewrite(field, value, f"LEFT JOIN pairs ON {field.sql}::VARCHAR = wrong")
 
-    def retype(self, field: Field, value: str) -> Field:
+    def retype(self, field: Field, value: str, joined: str = "") -> Field:
         """Gives each cell a value of another type. One that is still spelled the same is no change."""
-        new = replace(field, type=self.type_of(value))
-        differs = f"{field.sql}::VARCHAR IS DISTINCT FROM ({value})::VARCHAR"
-        self._log(field.name, field.sql, value, f"cells WHERE {differs}")
-        self.run(f"ALTER TABLE cells ALTER {field.sql} TYPE {new.type} USING {value}")
+        self.run(f"""
+            CREATE OR REPLACE TABLE changed AS
+            SELECT place, origin, {field.sql}::VARCHAR AS before, {value} AS after FROM cells {joined}
+        """)
+        new = replace(field, type=self.run("DESCRIBE SELECT after FROM changed")[0][1])
+        self._log(field.name, "before", "after", "changed WHERE before IS DISTINCT FROM after::VARCHAR")
+        self.run(f"ALTER TABLE cells ALTER {field.sql} TYPE {new.type} USING NULL")
+        self.run(f"UPDATE cells SET {field.sql} = changed.after FROM changed WHERE cells.place = changed.place")
         self.swap(field, new)
         return new
 

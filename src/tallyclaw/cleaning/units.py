@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from tallyclaw.cleaning.parsing import Parser, captured, examples_in, number_parser
+from tallyclaw.cleaning.parsing import Parser, examples_in, number_parser, tally
 from tallyclaw.cleaning.sheet import Field, Sheet
 from tallyclaw.quoting import quote_text
 from tallyclaw.sources.options import DecimalMark
 from tallyclaw.sources.wording import quoted
 
 # Tons, gallons and pints are left out, because each has more than one size.
-_SIZES = {
+_SIZES: dict[str, dict[str, float]] = {
     "mass": {
         "mg milligram": 0.001,
         "g gr gram gramme 克": 1,
@@ -62,11 +62,15 @@ UNITS = {
 
 
 def units_in(sheet: Sheet, field: Field) -> Counter[Unit | None]:
-    """How many cells have each. None stands for a number with no unit."""
+    """How many cells have each; None stands for a number with no unit. It adds `digits` and `unit` to `spelled`."""
+    tally(sheet, field)
     found = Counter[Unit | None]()
     for word, cells in sheet.run(f"""
-        SELECT lower({captured(field.sql, MEASURE, 2)}), count(*) FROM cells
-        WHERE {captured(field.sql, MEASURE, 1)} IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1000
+        CREATE OR REPLACE TABLE spelled AS
+        SELECT cell, uses, nullif(parts.digits, '') AS digits, lower(parts.unit) AS unit
+        FROM (SELECT *, regexp_extract(cell, {quote_text(MEASURE.pattern)}, ['digits', 'unit']) AS parts FROM spelled);
+        SELECT nullif(unit, ''), sum(uses) FROM spelled WHERE digits IS NOT NULL
+        GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1000
     """):
         if word is None or word in UNITS:
             found[UNITS.get(word)] += cells
@@ -74,11 +78,11 @@ def units_in(sheet: Sheet, field: Field) -> Counter[Unit | None]:
 
 
 def measure_parser(sheet: Sheet, field: Field, to: Unit, decimal: DecimalMark | None) -> Parser | None:
-    """A number with no unit is taken to be in the one wanted."""
-    number = number_parser(examples_in(sheet, field.name, captured(field.sql, MEASURE, 1)), decimal)
+    """After `units_in`. A number with no unit is taken to be in the one wanted."""
+    number = number_parser(examples_in(sheet, field.name, "digits"), decimal)
     sizes = {word: unit.size for word, unit in UNITS.items() if unit.measures == to.measures} | {"": to.size}
     cases = " ".join(f"WHEN {quote_text(word)} THEN {size}::DOUBLE" for word, size in sizes.items())
-    size = f"CASE coalesce(lower({captured(field.sql, MEASURE, 2)}), '') {cases} END"
+    size = f"CASE unit {cases} END"
     return number and replace(number, sql=scaled(number.sql, size, to))
 
 

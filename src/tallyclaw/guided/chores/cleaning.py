@@ -9,10 +9,12 @@ from tallyclaw.guided.chores.cleaning_columns import Columns
 from tallyclaw.guided.chores.cleaning_request import Request, may_be_ours, request_in
 from tallyclaw.guided.turn import Steps, Turn, call
 from tallyclaw.models.messages import Reply
+from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Table
 from tallyclaw.threads import in_thread
 
 MOST_TABLES_TRIED = 8
+TURNS_BACK = 3
 _HOW_TO_ASK = (
     'I understand requests such as "clean this file", "remove the duplicates", "fix the spellings in COLUMN", '
     '"fill the blanks in COLUMN with VALUE", "remove the outliers in COLUMN" and "split COLUMN into A and B".'
@@ -20,7 +22,12 @@ _HOW_TO_ASK = (
 
 
 def recipe(turn: Turn) -> Steps | None:
-    question, catalog = turn.questions[-1].partition("\n\n")[0], turn.evidence.catalog
+    found = _understood(turn.questions, turn.evidence.catalog)
+    return _clean(turn, *found) if found else None
+
+
+def _understood(questions: Sequence[str], catalog: Catalog) -> tuple[Table, Request] | None:
+    question = questions[-1].partition("\n\n")[0]
     if not may_be_ours(question):
         return None
     read = [
@@ -28,7 +35,14 @@ def recipe(turn: Turn) -> Steps | None:
         for table in _likeliest(question, catalog.tables)[:MOST_TABLES_TRIED]
         if (request := request_in(question, Columns(catalog, table)))
     ]
-    return _clean(turn, *min(read, key=lambda each: len(each[1].not_understood))) if read else None
+    if not read:
+        return None
+    table, request = min(read, key=lambda each: len(each[1].not_understood))
+    if not request.follows_suggestions or "steps" in request.arguments:
+        return table, request
+    # "Take 2" is about the table of the request that brought the suggestions.
+    earlier = (_understood(questions[:end], catalog) for end in range(len(questions) - 1, 0, -1)[:TURNS_BACK])
+    return next(((each[0], request) for each in earlier if each), None)
 
 
 def _likeliest(question: str, tables: Sequence[Table]) -> list[Table]:

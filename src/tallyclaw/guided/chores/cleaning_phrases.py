@@ -32,6 +32,8 @@ _FILLERS = {
     "commonest": "mode|commonest|most (?:common|frequent)",
     "previous": "(?:(?:value|one|row|cell) )?(?:previous|above|before|last)(?: row| one)?",
 }
+_SEGMENTS = re.compile(r"\b(?:high|low|top|bottom|returning|groups?|segments?|buckets?|bins?|tiers?|bands?)\b", re.I)
+"""Rows are to be put in groups, which is a question and no split."""
 _PHRASES: list[tuple[re.Pattern[str], Reader]] = []
 
 
@@ -90,7 +92,7 @@ def _duplicates(found: re.Match[str], columns: Columns) -> Steps:
     r"make <ALL>(?:(?P<column>.+?) )??(?:<TYPOS> )?consistent",
 )
 def _spellings(found: re.Match[str], columns: Columns) -> Steps:
-    return _fixes("spaces", _where(found, columns)) + _fixes("spellings", _where(found, columns))
+    return _fixes("spellings", _where(found, columns))
 
 
 @_phrase(
@@ -161,7 +163,7 @@ def _split(found: re.Match[str], columns: Columns) -> Steps:
     names = [*map(bare, items(re.sub(r"^(?:\w+ )?columns(?: called| named|:|,)? | columns$", "", found["names"])))]
     if len(names) == 1 and re.fullmatch(r"(two|2)( columns| parts)?", names[0]):
         names = [f"{column}_1", f"{column}_2"]
-    if len(names) < 2 or columns.is_numeric(column):
+    if len(names) < 2 or columns.is_numeric(column) or _SEGMENTS.search(found["names"]):
         return []
     if names[0].lower() in ("first", "last") and (noun := re.search(r" (name)s?$", names[-1], re.IGNORECASE)):
         names = [f"{name.split()[0]} {noun[1]}" for name in names]
@@ -174,7 +176,9 @@ def _split(found: re.Match[str], columns: Columns) -> Steps:
 
 @_phrase(r"(?:join|combine|merge|concatenate) (?P<where>.+?)<AT before>(?: (?:into|as) (?P<name>.+?))?<AT after>")
 def _join(found: re.Match[str], columns: Columns) -> Steps:
-    if len(names := _where(found, columns)) < 2:
+    names = _where(found, columns)
+    # To combine amounts is to add them.
+    if len(names) < 2 or (all(map(columns.is_numeric, names)) and _separator(found) is None):
         return []
     name = re.sub(
         r"^(?:one|a single|a new|an?)\b ?(?:column\b ?)?(?:called |named )?| column$", "", found["name"] or ""
@@ -269,4 +273,4 @@ def _safe(found: re.Match[str], columns: Columns) -> Steps:
 def _column(found: re.Match[str], columns: Columns) -> Steps:
     """ "Fix the cities" asks for more than the safe steps."""
     names = _where(found, columns)
-    return _fixes("safe", names) + _fixes("spellings", names) * bool(names)
+    return _fixes("spellings", names) + _fixes("safe", names) if names else _fixes("safe", [])

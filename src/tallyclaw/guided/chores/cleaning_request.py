@@ -51,9 +51,9 @@ _PROPOSE = re.compile(
     re.IGNORECASE,
 )
 _TAKE = re.compile(
-    r"(?:take|apply|accept|do) (?:the )?(?:suggestions? |numbers? )?"
-    r"(?P<numbers>#?\d{1,3}(?:(?:,? and |, ?| )#?\d{1,3})*)"
-    r"|(?:take|apply|accept) (?:them all|all(?: of them|(?: the| your)? suggestions)?|(?:the|your) suggestions)",
+    r"(?:(?:take|apply|accept|do) )?(?:the )?(?:suggestions? |numbers? )?"
+    r"(?:(?P<numbers>#?\d{1,3}(?:(?:,? and |, ?| )#?\d{1,3})*)"
+    r"|them all|all(?: of them|(?: the| your)? suggestions)?|(?:your )?suggestions)",
     re.IGNORECASE,
 )
 _REPLAY = re.compile(
@@ -81,12 +81,16 @@ class Request:
     not_understood: list[str] = field(default_factory=list)
 
     @property
+    def follows_suggestions(self) -> bool:
+        return "take" in self.arguments
+
+    @property
     def is_empty(self) -> bool:
         return not (self.arguments.keys() - {"file_type"} or self.only_proposes or self.takes_all)
 
 
 def may_be_ours(question: str) -> bool:
-    return len(question) <= LONGEST and _MAY_BE_OURS.search(question) is not None
+    return len(question) <= LONGEST and bool(_MAY_BE_OURS.search(question) or _TAKE.fullmatch(question.strip(" .")))
 
 
 def request_in(question: str, columns: Columns) -> Request | None:
@@ -120,8 +124,9 @@ def _read(clause: str, columns: Columns, request: Request) -> bool:
             request.arguments["file_type"] = kind if kind in ("csv", "parquet") else "xlsx"
     elif found := re.fullmatch(r"keep(?:ing)? the (first|last)(?: one| row)?", clause, re.IGNORECASE):
         last = request.arguments.get("steps", [{}])[-1]
-        last |= {"keep": found[1].lower()} if "keep" in last and last["step"] == "duplicates" else {}
-        return last.get("step") == "duplicates"
+        if last.get("step") != "duplicates":
+            return False
+        last["keep"] = found[1].lower()
     elif steps := _steps(clause, columns):
         request.arguments.setdefault("steps", []).extend(steps)
     else:

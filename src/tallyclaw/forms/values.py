@@ -120,6 +120,8 @@ def _option(field: Field, text: str) -> Option | None:
     word = _plain(text)
     alike = {"yes"} if word in _TICKED else {"no"} if word in _UNTICKED else set()
     for found in (
+        # A stored word is surer than a label found on the page, but a stored number may only count the buttons.
+        [each for each in field.options if text == each.value and not text.isdigit()],
         [each for each in field.options if text == each.label],
         [each for each in field.options if word in (_plain(each.label), _plain(shortened(each.label)))],
         [each for each in field.options if word == _plain(each.value)],

@@ -89,6 +89,10 @@ class PdfForm:
             (entry(root, "/AcroForm") or {}).pop(name, None)
         root.pop("/NeedsRendering", None)
         root.pop("/Perms", None)
+        # These scripts only check that the viewer can show XFA.
+        scripts = (entry(root, "/Names", "/JavaScript", "/Names") or [])[::2]
+        if scripts and all(str(name).startswith("!ADBE::") for name in scripts):
+            entry(root, "/Names").pop("/JavaScript")
         return self._reader
 
 

@@ -17,7 +17,7 @@ from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.guided.chores.workbook_edits import Names, read_edits
 from tallyclaw.workbooks.copies import losses, opened
 from tallyclaw.workbooks.editing import edit_workbook
-from tallyclaw.workbooks.edits import Edit
+from tallyclaw.workbooks.edits import Edit, SetCell
 from tallyclaw.workbooks.formulas import Box, tokens
 from tallyclaw.workbooks.guard import admitted
 from tallyclaw.workbooks.regions import region_of
@@ -149,6 +149,27 @@ def test_all_that_points_at_a_column_follows_it_there_and_back(book, edit, tmp_p
     formulas, _ = edit(edit.path.rename(tmp_path / "wider.xlsx"), do("delete_column", column="id"))
     original = openpyxl.load_workbook(book)
     assert (state(formulas), [*formulas["Orders"].values]) == (state(original), [*original["Orders"].values])
+
+
+def test_a_named_range_shrinks_with_its_column_and_its_sum_follows(tmp_path, edit):
+    with xlsxwriter.Workbook(path := tmp_path / "named.xlsx") as book:
+        sheet = book.add_worksheet("Data")
+        sheet.write_row("A1", ["a", "b", "c"])
+        sheet.write_row("A2", [1, 2, 4])
+        book.define_name("both", "=Data!$B$2:$C$2")
+        book.add_worksheet("Sums").write_formula("A1", "=SUM(both)", None, 6)
+    _, values = edit(path, do("delete_column", column="c"))
+    assert (values.defined_names["both"].attr_text, values["Sums"]["A1"].value) == ("Data!$B$2:$B$2", 2)
+
+
+def test_macros_and_mixed_text_survive(tmp_path, write):
+    with xlsxwriter.Workbook(path := tmp_path / "macro.xlsm") as book:
+        book.add_worksheet().write_rich_string("A1", "one", book.add_format({"bold": True}), " ", "two")
+        book.add_vba_project(str(write("vbaProject.bin", b"macro")))
+    edit_workbook(path, [SetCell(do="set_cell", cell="B1", value=1)], None, tmp_path / "copy.xlsm")
+    with zipfile.ZipFile(tmp_path / "copy.xlsm") as copy:
+        assert copy.read("xl/vbaProject.bin") == b"macro"
+        assert b'<t xml:space="preserve">one </t></r><r>' in copy.read("xl/worksheets/sheet1.xml")
 
 
 def test_a_changed_cell_leaves_no_stale_value(book, edit):

@@ -8,7 +8,7 @@ from tallyclaw.charts.choice import plan_chart
 from tallyclaw.charts.saving import chart_svg
 from tallyclaw.data.placeholders import filled
 from tallyclaw.documents.parsing import address_of
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.evidence.cells import show_cell
 from tallyclaw.evidence.figures.figure import Figure, Status
 from tallyclaw.evidence.lineage import typed_in_columns
@@ -60,7 +60,11 @@ def _picture(description: str, result: Result, evidence: Evidence, charts: Seque
     import vl_convert
 
     chart = next((each for each in reversed(charts) if each.result_id == result.id), None)
-    chart = chart or plan_chart(result, typed_in=typed_in_columns(result, evidence.results()))
+    try:
+        chart = chart or plan_chart(result, typed_in=typed_in_columns(result, evidence.results()))
+    except UsageError as error:
+        fault = f"No chart suits {result.name}. Draw one with chart_make first, or leave it out."
+        raise TallyclawError(str(error), without_values=fault) from error
     png = vl_convert.svg_to_png(
         chart_svg(chart, result), scale=0.75, ppi=192
     )  # As large as on a screen, and twice as sharp.

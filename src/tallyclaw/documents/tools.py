@@ -1,5 +1,6 @@
 """The tool that writes a document."""
 
+import re
 from contextlib import suppress
 from typing import Literal
 
@@ -54,11 +55,11 @@ def _write(run: RunContext, suffix: str, markdown: str, file: str, name: str) ->
             raise UsageError(f"{source.name} is not the user's own, so give its text as `markdown`, to be checked.")
         markdown, name = read_markdown(source), name or source.stem
     else:
-        markdown, unverified = _composed(
-            run, markdown or last_answer(run.log.records.events.of_chat(run.chat_id, *KINDS))
-        )
-    title = markdown.lstrip().partition("\n")[0]
-    path = new_output(run, name or (title if title.startswith("# ") else "document"), suffix)
+        markdown = markdown or last_answer(run.log.records.events.of_chat(run.chat_id, *KINDS))
+        # Before placeholders are filled, since a model that may see no value is told the file's name.
+        name = name or "".join(re.findall(r"\A\s*# (.+)", markdown))
+        markdown, unverified = _composed(run, markdown)
+    path = new_output(run, name or "document", suffix)
     cautions = write_document(markdown, path, lambda address: _picture(run, address))
     told = [
         *cautions,

@@ -55,11 +55,11 @@ def shift_columns(draft: Draft, sheet: Any, shift: Shift) -> None:
     if pivots_on(sheet):
         raise _refusal(shift, "a pivot table depends on where this sheet's columns are")
     _move_rules(sheet, shift)
-    for holder in holders(draft.book):
-        if shift.by < 0 and holder.cell and holder.sheet is sheet and holder.cell.column == shift.at:
-            continue
-        if _is_cut(holder, sheet, shift) and holder.cell:
-            draft.changed.add(holder.cell)
+    going = {cell for (_, column), cell in cells_of(sheet).items() if shift.by < 0 and column == shift.at}
+    staying = [holder for holder in holders(draft.book) if holder.cell not in going]
+    # All are judged before any is rewritten, since a formula may read through a name.
+    draft.changed.update([holder.cell for holder in staying if _is_cut(holder, sheet, shift) and holder.cell])
+    for holder in staying:
         holder.rewrite(lambda holder, token: shift.moved(token, holder.sheet, sheet))
     _move_merged_cells(draft, sheet, shift)
     _move_widths(sheet, shift)

@@ -107,7 +107,11 @@ def _add_totals(draft: Draft, region: Region, names: list[str] | None) -> None:
 
 
 def _add_chart(draft: Draft, region: Region, result: Result, kind: ChartKind) -> None:
-    chart = plan_chart(result, kind=None if kind == "auto" else kind)
+    try:
+        chart = plan_chart(result, kind=None if kind == "auto" else kind)
+    except UsageError as error:
+        error.without_values = None if result.names_are_values else error.without_values
+        raise
     if chart.x is None or not chart.y:
         raise UsageError(f"{result.name} has no labels with numbers beside them, which a workbook's chart needs.")
     places = {column.name: at for at, column in enumerate(result.columns, 1)}

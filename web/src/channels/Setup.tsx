@@ -79,6 +79,7 @@ function Instruction({ words, link, toCopy }: Step) {
 function Entry({ field: { setting, label, kind, example }, form }: { field: Field; form: Form }) {
   // The server gives a saved secret back masked, and this one is still to be copied.
   const [madeUp, setMadeUp] = useState("");
+  const shown = form.value(setting) ? madeUp : "";
   const common = { label: t(label), w: "100%", autoComplete: "off", ...form.lock(setting) };
   const placeholder = String(form.inForce(setting) ?? example ?? "");
 
@@ -103,11 +104,9 @@ function Entry({ field: { setting, label, kind, example }, form }: { field: Fiel
           {...common}
           flex="1 1 14rem"
           placeholder={placeholder}
-          value={madeUp}
+          value={shown}
           onChange={({ target }) => setSecret(target.value)}
-          rightSection={
-            madeUp && <IconButton label={t("Copy")} icon={Copy} onClick={() => copy(madeUp).catch(report)} />
-          }
+          rightSection={shown && <IconButton label={t("Copy")} icon={Copy} onClick={() => copy(shown).catch(report)} />}
         />
         <Button variant="default" disabled={common.disabled} onClick={() => setSecret(randomToken())}>
           {t("Generate")}

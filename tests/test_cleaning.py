@@ -14,7 +14,7 @@ from wire import call, say
 from tallyclaw.cleaning.cleaner import cleaning
 from tallyclaw.cleaning.recipe import wishes_in
 from tallyclaw.cleaning.saving import cleaned
-from tallyclaw.cleaning.spellings import merges_in
+from tallyclaw.cleaning.spellings import Merges, merges_in
 from tallyclaw.cli import screen
 from tallyclaw.cli.program import program
 from tallyclaw.errors import TallyclawError
@@ -162,46 +162,29 @@ def test_the_source_is_never_written(clean, march, write, tmp_path):
         assert source.read_text() == MARCH
 
 
-@pytest.mark.parametrize(
-    "pair",
-    [
-        *("Type A/Type B", "Australia/Austria", "Ireland/Iceland", "Iran/Iraq", "Zambia/Gambia", "Nigeria/Niger"),
-        *("Female/Male", "Indian/India", "Maria/Mario", "A+/A-", "C++/C#", "aB3x/Ab3X", "SKU-1001/SKU-1010"),
-        *(
-            "Room 1-2/Room 12",
-            "Phase VIII/Phase VII",
-            "a.b@x.org/ab@x.org",
-            "かき/かぎ",
-            "Thành/Thánh",
-            "北京市/南京市",
-        ),
-    ],
-)
-def test_values_that_really_differ_are_not_even_suggested(pair):
-    common, rare = pair.split("/")
-    merges = merges_in("label", {common: 50, rare: 1})
-    assert (merges.sure, merges.likely) == ({}, {})
+def test_values_that_really_differ_are_not_even_suggested():
+    pairs = """
+        Type A/Type B, Australia/Austria, Ireland/Iceland, Iran/Iraq, Zambia/Gambia, Nigeria/Niger, Female/Male,
+        Indian/India, Maria/Mario, A+/A-, C++/C#, aB3x/Ab3X, SKU-1001/SKU-1010, Room 1-2/Room 12, Phase VIII/Phase VII,
+        a.b@x.org/ab@x.org, かき/かぎ, Thành/Thánh, 北京市/南京市
+    """
+    for common, rare in (pair.strip().split("/") for pair in pairs.split(",")):
+        assert merges_in("label", {common: 50, rare: 1}) == Merges({}, {})
 
 
-@pytest.mark.parametrize(
-    ("column", "meant", "typed", "is_sure"),
-    [
-        ("city", "New York", "NEW  YORK", True),
-        ("city", "St. Louis", "St Louis", True),
-        ("city", "São Paulo", "sao paulo", True),
-        ("city", "Phoenix", "Pheonix", False),
-        ("city", "Cincinnati", "Cincinatti", False),
-        ("city", "San Francisco", "San Fransisco", False),
-        ("city", "Chicago", "Chicag", False),
-        ("unit", "MW", "mW", False),
-        ("surname", "Muñoz", "Munoz", False),
-        ("product_code", "ABC", "abc", False),
-    ],
-)
-def test_a_near_spelling_is_sure_or_only_likely(column, meant, typed, is_sure):
-    merges = merges_in(column, {meant: 5, typed: 1})
-    assert (merges.sure, merges.likely)[not is_sure] == {typed: meant}
-    assert not (merges.sure, merges.likely)[is_sure]
+def test_a_near_spelling_is_sure_or_only_likely():
+    for meant, typed in (("New York", "NEW  YORK"), ("St. Louis", "St Louis"), ("São Paulo", "sao paulo")):
+        assert merges_in("city", {meant: 5, typed: 1}) == Merges({typed: meant}, {})
+    for column, meant, typed in (
+        ("city", "Phoenix", "Pheonix"),
+        ("city", "Cincinnati", "Cincinatti"),
+        ("city", "San Francisco", "San Fransisco"),
+        ("city", "Chicago", "Chicag"),
+        ("unit", "MW", "mW"),
+        ("surname", "Muñoz", "Munoz"),
+        ("product_code", "ABC", "abc"),
+    ):
+        assert merges_in(column, {meant: 5, typed: 1}) == Merges({}, {typed: meant})
 
 
 @given(st.dictionaries(st.text("aAáb -.1", min_size=4, max_size=7).map("Lond{}".format), st.integers(1, 9)))
@@ -277,6 +260,7 @@ def test_wide_to_long_and_back(after):
         after(table + "A,7,8\n", long, wide)
 
 
+@pytest.mark.slow
 def test_a_model_that_may_see_no_values_cleans_without_seeing_one(ask, wire, march):
     wide = {"step": "wide", "names": "city", "values": "quantity"}
     wire.script(
@@ -287,11 +271,12 @@ def test_a_model_that_may_see_no_values_cleans_without_seeing_one(ask, wire, mar
     )
     outcome = ask("Tidy it.", march, privacy="schema")
     assert "London" in rows_in(outcome.files[-3])[0]
-    sent = json.dumps(wire.requests, default=str)
+    sent = b"".join(wire.requests).decode()
     assert "replace city" in sent
     assert not any(cell in sent for cell in ("London", "Londno", "Lovelace"))
 
 
+@pytest.mark.slow
 def test_guided_mode_cleans_step_by_step_and_later_questions_read_the_clean_table(ask, march, write, monkeypatch):
     monkeypatch.setattr("tallyclaw.models.exit.connect", lambda *_: FirstChoice())
     assert "1. In `city`, change `Londno`" in ask("Please clean this file.", march, chat="c").text

@@ -82,6 +82,7 @@ def _replace(sheet: Sheet, field: Field, step: Replace) -> None:
     for _, new in [] if field.is_text else _as_held(sheet, field, step.values):
         field = _able_to_hold(sheet, field, new)
     sheet.translate(field, dict(_as_held(sheet, field, step.values)))
+    sheet.spellings[field.sql] = sheet.spellings.get(field.sql, set()) - {*step.values} | {*step.values.values()}
 
 
 def _convert(sheet: Sheet, field: Field, step: Convert) -> None:

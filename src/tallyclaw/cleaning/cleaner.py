@@ -94,7 +94,7 @@ class Cleaner:
             self._apply(wish)
             return
         fault = None if wish.what == "safe" else wish.what
-        for proposal in proposals(self.sheet, self.steps, fault, wish.column):
+        for proposal in proposals(self.sheet, fault, wish.column):
             if fault or (proposal.is_safe and not self._is_typed_by_user(proposal.step)):
                 self._apply(proposal.step)
 
@@ -112,7 +112,7 @@ class Cleaner:
             self._apply(step)
 
     def suggestions(self) -> list[Proposal]:
-        return [each for each in proposals(self.sheet, self.steps) if not self._is_typed_by_user(each.step)]
+        return [each for each in proposals(self.sheet) if not self._is_typed_by_user(each.step)]
 
     def accept(self, offered: Sequence[Proposal], numbers: Collection[int]) -> None:
         if unknown := sorted(number for number in numbers if not 1 <= number <= len(offered)):

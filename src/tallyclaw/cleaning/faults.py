@@ -38,19 +38,23 @@ class Proposal:
         return f"{described(self.step)}. {self.caution}".strip()
 
 
-Finder = Callable[[Sheet, Field, Sequence[Step]], Iterator[Proposal]]
-"""It is given the steps taken so far."""
+Uses = dict[str, int]
+"""A column's short texts, the commonest first, with how many cells have each."""
+Finder = Callable[[Sheet, Field, Uses], Iterator[Proposal]]
 
 
-def proposals(
-    sheet: Sheet, taken: Sequence[Step], fault: Fault | None = None, column: str | None = None
-) -> Iterator[Proposal]:
+def proposals(sheet: Sheet, fault: Fault | None = None, column: str | None = None) -> Iterator[Proposal]:
     """Each is found when it is asked for, so it sees what the caller has done about those before it."""
     only = sheet.field(column).sql if column else None
-    for kind, finder in _OF_TEXT.items():
-        for key in [field.sql for field in sheet.fields if fault in (None, kind) and only in (None, field.sql)]:
-            field = next(field for field in sheet.fields if field.sql == key)
-            yield from finder(sheet, field, taken) if field.is_text else ()
+    finders = [finder for kind, finder in _OF_TEXT.items() if fault in (None, kind)]
+    for key in [field.sql for field in sheet.fields if only in (None, field.sql)]:
+        uses, counted_at = Uses(), None
+        for finder in finders:
+            if not (field := next(field for field in sheet.fields if field.sql == key)).is_text:
+                break
+            if counted_at != sheet.step:
+                uses, counted_at = _uses(sheet, field), sheet.step
+            yield from finder(sheet, field, uses)
     if not (fault or only):
         yield from _emptiness(sheet)
         yield from _duplicates(sheet)
@@ -58,7 +62,15 @@ def proposals(
         yield from _outliers(sheet, field)
 
 
-def _spaces(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
+def _uses(sheet: Sheet, field: Field) -> Uses:
+    sql = f"""
+        SELECT {field.sql}, count(*) FROM cells WHERE length({field.sql}) <= {LONGEST_LABEL}
+        GROUP BY 1 ORDER BY 2 DESC, length({field.sql}), 1 LIMIT {MOST_LABELS}
+    """
+    return Uses(sheet.run(sql))
+
+
+def _spaces(sheet: Sheet, field: Field, _: Uses) -> Iterator[Proposal]:
     is_untidy = f"{field.sql} IS DISTINCT FROM {trimmed(field.sql)}"
     has_stray_spaces, has_lines = sheet.one(
         f"[bool_or({is_untidy}), bool_or({is_untidy} AND contains({field.sql}, chr(10)))]"
@@ -67,33 +79,18 @@ def _spaces(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]
         yield Proposal(steps.Trim(column=field.name), not has_lines, "Indented lines lose their indent." * has_lines)
 
 
-def _placeholders(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
-    short = sheet.run(f"""
-        SELECT DISTINCT {field.sql} FROM cells
-        WHERE length({field.sql}) <= 9 AND NOT regexp_matches({field.sql}, '[1-9]') ORDER BY 1 LIMIT {MOST_LABELS}
-    """)
-    marks = [text for (text,) in short if is_placeholder(text.strip())]
+def _placeholders(sheet: Sheet, field: Field, uses: Uses) -> Iterator[Proposal]:
+    marks = sorted(text for text in uses if is_placeholder(text.strip()))
     if sure := [text for text in marks if _NEVER_A_VALUE.fullmatch(text.strip())]:
         yield Proposal(steps.Blank(column=field.name, values=tuple(sure)), is_safe=True)
     if others := [text for text in marks if text not in sure]:
         yield Proposal(steps.Blank(column=field.name, values=tuple(others)), caution="It may be a real answer.")
 
 
-def _spellings(sheet: Sheet, field: Field, taken: Sequence[Step]) -> Iterator[Proposal]:
-    if sheet.one(f"approx_count_distinct({field.sql})") > MOST_LABELS:
+def _spellings(sheet: Sheet, field: Field, uses: Uses) -> Iterator[Proposal]:
+    if len(uses) == MOST_LABELS:
         return
-    uses = dict[str, int](
-        sheet.run(f"""
-            SELECT {field.sql}, count(*) FROM cells
-            WHERE length({field.sql}) <= {LONGEST_LABEL}
-            GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {MOST_LABELS}
-        """)
-    )
-    earlier = [step for step in taken if isinstance(step, steps.Replace) and step.column == field.name]
-    chosen = {new for step in earlier for new in step.values.values()} - {
-        old for step in earlier for old in step.values
-    }
-    merges = merges_in(field.name, uses, chosen)
+    merges = merges_in(field.name, uses, sheet.spellings.get(field.sql, ()))
     if merges.sure:
         yield Proposal(steps.Replace(column=field.name, values=merges.sure), is_safe=True)
     left = {merges.sure.get(text, text) for text in uses}
@@ -108,15 +105,14 @@ def _spellings(sheet: Sheet, field: Field, taken: Sequence[Step]) -> Iterator[Pr
         yield Proposal(steps.Replace(column=field.name, values=values))
 
 
-def _mostly(sheet: Sheet, field: Field, looks_right: Callable[[str], object]) -> bool:
-    """A glance at the first cells, which spares most columns a pass over all of them."""
-    first = sheet.run(f"SELECT {field.sql} FROM cells WHERE {field.sql} IS NOT NULL ORDER BY place LIMIT 200")
-    texts = [text.strip() for (text,) in first if not is_placeholder(text.strip())]
-    return sum(bool(looks_right(text)) for text in texts) * 2 > len(texts)
+def _mostly(uses: Uses, looks_right: Callable[[str], object]) -> bool:
+    """A glance at some of the texts, which spares most columns a pass over all of them."""
+    texts = [text for text in [*uses][:: len(uses) // 200 + 1] if not is_placeholder(text.strip())]
+    return sum(uses[text] for text in texts if looks_right(text.strip())) * 2 > sum(uses[text] for text in texts)
 
 
-def _units(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
-    if holds_codes(field.name) or not _mostly(sheet, field, MEASURE.match):
+def _units(sheet: Sheet, field: Field, uses: Uses) -> Iterator[Proposal]:
+    if holds_codes(field.name) or not _mostly(uses, MEASURE.match) or all(map(str.isdigit, uses)):
         return
     found = units_in(sheet, field)
     units = [unit for unit, _ in found.most_common() if unit]
@@ -136,8 +132,8 @@ def _units(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
             yield _unless(step, cautions)
 
 
-def _numbers(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
-    if holds_codes(field.name) or not is_quantity(field.name) or not _mostly(sheet, field, spelled_number):
+def _numbers(sheet: Sheet, field: Field, uses: Uses) -> Iterator[Proposal]:
+    if holds_codes(field.name) or not is_quantity(field.name) or not _mostly(uses, spelled_number):
         return
     tally(sheet, field)
     column = examples_in(sheet, field.name)
@@ -154,8 +150,8 @@ def _numbers(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal
             yield _unless(step, {_would_blank(examples): lost, _GUESS: parser.is_guess, "They may be codes.": is_plain})
 
 
-def _dates(sheet: Sheet, field: Field, _: Sequence[Step]) -> Iterator[Proposal]:
-    if holds_codes(field.name) or not _mostly(sheet, field, spelled_moment):
+def _dates(sheet: Sheet, field: Field, uses: Uses) -> Iterator[Proposal]:
+    if holds_codes(field.name) or not _mostly(uses, spelled_moment):
         return
     tally(sheet, field)
     if (parser := date_parser(examples_in(sheet, field.name), sheet.reading.dates)) and not parser.is_guess:

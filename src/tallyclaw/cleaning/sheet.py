@@ -36,6 +36,8 @@ class Sheet:
         self.step = 0
         """The number that changes are logged under."""
         self.warnings: list[str] = []
+        self.spellings: dict[str, set[str]] = {}
+        """For each column of `cells`, those that a step has chosen."""
         self.names_are_values = False
         self._limits, self._folder, self._numbers = catalog.engine.limits, folder, count(1)
         self.check_width(len(table.columns))

@@ -61,7 +61,8 @@ def merges_in(column: str, uses: Mapping[str, int], settled: Collection[str] = (
             groups[key(value)].append(value)
         for group in (group for group in groups.values() if len(group) > 1 and _may_merge(group)):
             chosen, found = best(group), sure if is_sure(group) else likely
-            for value in sorted({*group} - {chosen, *settled}):
+            # If each has stray spaces, none is right until those are gone.
+            for value in sorted({*group} - {chosen, *settled}) if _is_tidy(chosen) else ():
                 found[value] = chosen
                 counts[chosen] += counts.pop(value)
 
@@ -120,6 +121,10 @@ def _are_proper_names(group: list[str]) -> bool:
     return len(_bare(group[0])) >= _SHORTEST_WORD and any(not each.islower() or " " in each for each in group)
 
 
+def _is_tidy(value: str) -> bool:
+    return value == " ".join(value.split())
+
+
 def _style(value: str) -> str:
     return "upper" if value.isupper() else "lower" if value.islower() else "mixed"
 
@@ -127,9 +132,8 @@ def _style(value: str) -> str:
 def _merit(value: str, count: int, usual_style: str) -> tuple[object, ...]:
     """An accent is more often lost than added, and a short word in capitals may be an abbreviation."""
     fits_in = _style(value) in (usual_style, "mixed") or (value.isupper() and len(value) <= 4)
-    is_tidy = value == " ".join(value.split())
     looks = (value.isupper() and len(value) <= 2, value.istitle(), _style(value) == "mixed", len(value), value)
-    return is_tidy, fits_in, not value.isascii(), count, looks
+    return _is_tidy(value), fits_in, not value.isascii(), count, looks
 
 
 def _typos(counts: Counter[str], are_people: bool) -> dict[str, str]:

@@ -96,15 +96,15 @@ class Process:
         self.api.client.close()
 
 
-def kill_after(count):
+def kill_after(is_the_one):
     """Inside a transaction or outside one, wherever that event happens to be logged."""
     from tallyclaw.store.events import EventLog
 
     append, numbers = EventLog.append, itertools.count(1)
 
-    def append_or_die(*arguments):
-        is_new = append(*arguments)
-        if next(numbers) == count:
+    def append_or_die(log, run_id, event):
+        is_new = append(log, run_id, event)
+        if is_the_one(next(numbers), event):
             os.kill(os.getpid(), signal.SIGKILL)
         return is_new
 
@@ -118,7 +118,9 @@ def main(sources):
     from tallyclaw.sources.finding import parse_source
 
     if count := os.environ.get("KILL_AFTER_EVENTS"):
-        kill_after(int(count))
+        kill_after(lambda number, _: number == int(count))
+    if kind := os.environ.get("KILL_AFTER_KIND"):
+        kill_after(lambda _, event: event.kind == kind)
     with App(load_settings(), [mail]) as app:
         serve(app, [parse_source(Path(each)) for each in sources], opens_browser=False)
 

@@ -1,5 +1,6 @@
 """Real servers on free loopback ports, each with its data in a folder that goes when it stops."""
 
+import json
 import os
 import shutil
 import signal
@@ -104,12 +105,41 @@ def spark():
             "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
         }
 
-        def is_ready():
-            with socket.socket() as client:
-                return client.connect_ex(("127.0.0.1", port)) == 0
-
-        with _running(command, is_ready, folder / "log", cwd=folder, env=environment):
+        with _running(command, lambda: _listens(port), folder / "log", cwd=folder, env=environment):
             yield f"sc://127.0.0.1:{port}"
+
+
+@contextmanager
+def synapse():
+    """A Matrix homeserver that talks to no other, with its usual limit on the rate of messages."""
+    programs = os.environ.get("SYNAPSE_BIN") or Path(__file__).parents[1] / ".venv-synapse/bin"
+    with _place() as (folder, port, _):
+        generous = {"per_second": 100, "burst_count": 100}
+        settings = {
+            "server_name": "localhost",
+            "listeners": [
+                {"port": port, "bind_addresses": ["127.0.0.1"], "type": "http", "resources": [{"names": ["client"]}]}
+            ],
+            "database": {"name": "sqlite3", "args": {"database": "synapse.db"}},
+            "signing_key_path": str(folder / "signing.key"),
+            "report_stats": False,
+            "trusted_key_servers": [],
+            "federation_domain_whitelist": [],
+            "enable_registration": True,
+            "enable_registration_without_verification": True,
+            "bcrypt_rounds": 4,
+            "rc_registration": generous,
+            "rc_room_creation": generous,
+        }
+        (folder / "settings.yaml").write_text(json.dumps(settings))
+        command = [_program("synapse_homeserver", programs), "-c", "settings.yaml"]
+        with _running(command, lambda: _listens(port), folder / "log", cwd=folder):
+            yield f"http://127.0.0.1:{port}"
+
+
+def _listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def load(address, name, rows, folder):

@@ -71,7 +71,7 @@ async def _stop(conversation: Conversation, _key: str, _words: list[str]) -> str
 async def _files(conversation: Conversation, _key: str, words: list[str]) -> str:
     if words == ["clear"]:
         if conversation.speaker.is_the_owner_in_private:
-            return "Your files are in the console's catalog, where you can delete them. /new starts without them."
+            return "Your files are in the console's catalog, where you can delete them."
         _stop_all(conversation)
         await in_thread(conversation.office.people.delete_files, conversation.speaker.holder)
         conversation.begin_anew()

@@ -56,7 +56,8 @@ class Conversation:
         if not self.speaker.is_the_owner_in_private and not {*was_lent} <= {*self.speaker.holder.shared}:
             chat_id = ""
         chat = self.app.open_chat(chat_id or None, title, [*lent, *own])
-        self._remember(chat.id, [*dict.fromkeys([*was_lent * bool(chat_id), *map(id_of, lent)])])
+        ever_lent = {*was_lent * bool(chat_id), *map(id_of, lent)} - {*map(id_of, own)}
+        self._remember(chat.id, sorted(ever_lent))
         return chat
 
     def begin_anew(self) -> None:

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import Literal
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
@@ -21,6 +21,7 @@ from tallyclaw.supervisor import Supervisor
 
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 SETTINGS_SECONDS = 0.3
+CLOSING_SECONDS = 3
 State = Literal["off", "connecting", "connected", "failing"]
 
 logger = logging.getLogger(__name__)
@@ -79,24 +80,19 @@ class Line:
             settings = self._app.settings
             connection = self.platform.connection(settings)
             self.state, self.problem, self.account = "off", "", None
-            task = None if self.platform.missing(settings) else asyncio.create_task(self._stay_connected())
-            try:
+            async with nullcontext() if self.platform.missing(settings) else _running(self._stay_connected()):
                 while settings is self._app.settings or self.platform.connection(self._app.settings) == connection:
                     settings = self._app.settings
                     await asyncio.sleep(SETTINGS_SECONDS)
-            finally:
-                if task:
-                    task.cancel()
-                    await asyncio.wait([task])
 
     async def _stay_connected(self) -> None:
         self.state, wait = "connecting", FIRST_WAIT
         while True:
             began = time.monotonic()
-            try:
-                await self._work()
-            except* Exception as failures:  # noqa: BLE001  (it is shown on the Channels page, and logged)
-                failure = _first(failures)
+            # In a task of its own, because a failure at the very moment of a cancellation takes the place of that.
+            async with _running(self._work()) as work:
+                await asyncio.wait([work])
+            failure = Unreachable("The connection was broken off.") if work.cancelled() else _first(work.exception())
             wait = FIRST_WAIT if time.monotonic() - began > LONGEST_WAIT else wait
             self._note(failure)
             await asyncio.sleep(max(wait, failure.seconds) if isinstance(failure, RateLimited) else wait)
@@ -153,7 +149,7 @@ class Line:
             self.mail.outbox.prune()
             await asyncio.sleep(24 * 3600)
 
-    def _note(self, failure: BaseException) -> None:
+    def _note(self, failure: BaseException | None) -> None:
         is_expected = isinstance(failure, TallyclawError)
         problem = str(failure) if is_expected else f"{type(failure).__name__}. The server's log has the details."
         if (problem := self._app.redacted(problem)) != self.problem:
@@ -182,5 +178,17 @@ class Channels:
             await asyncio.wait(tasks)
 
 
-def _first(failure: BaseException) -> BaseException:
+@asynccontextmanager
+async def _running(work: Coroutine[Any, Any, None]) -> AsyncIterator[asyncio.Task[None]]:
+    task = asyncio.create_task(work)
+    try:
+        yield task
+    finally:
+        # More than once, if an SDK swallows it.
+        while task.cancel():
+            await asyncio.wait([task], timeout=CLOSING_SECONDS)
+        _ = task.cancelled() or task.exception()
+
+
+def _first(failure: BaseException | None) -> BaseException | None:
     return _first(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure

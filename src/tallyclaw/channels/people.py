@@ -13,6 +13,7 @@ from tallyclaw.app import App
 from tallyclaw.channels.platforms import PLATFORMS
 from tallyclaw.channels.protocol import Incoming
 from tallyclaw.errors import NotFound
+from tallyclaw.reports.artifacts import Artifacts
 from tallyclaw.shelf import Shelf
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.home import OWNER, Principal
@@ -115,6 +116,8 @@ class People:
             while chats := theirs.records.chats.recent(100):
                 for chat in chats:
                     theirs.delete_chat(chat.id)
+            for receipt in Artifacts(theirs.records).receipts():
+                theirs.records.artifacts.delete(receipt.artifact_id)
             self.delete_files(member)
             shutil.rmtree(Shelf(theirs).uploads, ignore_errors=True)
         self._members.remove(member)

@@ -1,78 +1,58 @@
-"""A run's steps, in words for someone who has never seen a tool's name."""
+"""The one message that shows how far a run has got."""
 
-import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+import time
 
-from tallyclaw.agent.events import CallFinished, CallStarted, SentBack
+from tallyclaw.channels.office import Office
+from tallyclaw.channels.protocol import Place
+from tallyclaw.channels.steps import Step, steps_in
 from tallyclaw.channels.text import Block, code, prose
-from tallyclaw.data.events import ResultMade
-from tallyclaw.sources.wording import counted
-from tallyclaw.store.events import Entry, Event, Progress
+from tallyclaw.store.events import Entry
+from tallyclaw.store.mail import Errand
+from tallyclaw.store.runs import OPEN, RunStatus
 
 VERBOSITIES = {"answer": "The answer only", "steps": "Steps", "everything": "Everything"}
+PATIENCE_SECONDS = 1.0
+"""An answer that comes sooner needs no word of its steps."""
 MOST_SHOWN = 12
-LONGEST_DETAIL = 600
-_DOINGS = {
-    "data_query": "Querying the data",
-    "data": "Looking at the data",
-    "document_search": "Searching the documents",
-    "document": "Writing the document",
-    "chart": "Drawing a chart",
-    "result": "Saving the table",
-    "report": "Writing the report",
-    "finding": "Checking a finding",
-    "clean": "Cleaning the table",
-    "workbook": "Working on the workbook",
-    "form": "Working on the form",
-    "python": "Running Python",
-    "cell": "Working on the notebook",
-    "file": "Working on a file",
-    "web": "Looking on the web",
-    "tools": "",
-    "ask": "",
+_HEADINGS = {
+    RunStatus.QUEUED: "Waiting for my turn…",
+    RunStatus.RUNNING: "Working…",
+    RunStatus.WAITING_APPROVAL: "Waiting for a reply.",
+    RunStatus.COMPLETED: "Done.",
+    RunStatus.FAILED: "It did not work.",
 }
-"""By a tool's name, or by its first word."""
 
 
-@dataclass
-class Step:
-    words: str
-    detail: str = ""
-    """The query, or the call's arguments."""
-    outcome: str = ""
+class Progress:
+    def __init__(self, office: Office, errand: Errand, place: Place) -> None:
+        self._office = office
+        self._errand = errand
+        self._place = place
+        self._verbosity = office.mail.memos.get("verbosity", place.room, default="steps")
+        self._key = f"progress {errand.run_id}"
+        self._steps: list[Step] = []
+        self._shown: list[Block] = []
 
+    def show(self, status: RunStatus, news: list[Entry]) -> None:
+        self._steps = steps_in(news, self._steps)
+        blocks, key = self._blocks(_HEADINGS.get(status, "Stopped.")), self._key
+        if self._verbosity == "answer" or blocks == self._shown:
+            return
+        if status in OPEN:
+            is_due = time.time() - self._errand.at >= PATIENCE_SECONDS
+        elif self._verbosity == "everything":
+            # Where the first message cannot be edited, the steps get one of their own.
+            is_due, key = True, key if self._office.adapter.limits.edits else f"{key} in the end"
+        else:
+            is_due = self._office.mail.outbox.has(key)
+        if is_due:
+            self._shown = blocks
+            self._office.post.show(self._place, key, blocks)
 
-def steps_in(entries: Iterable[Entry]) -> list[Step]:
-    steps: list[Step] = []
-    for entry in entries:
-        event: Event | None = entry.as_one_of(CallStarted, CallFinished, ResultMade, SentBack, Progress)
-        match event:
-            case CallStarted(call=call):
-                words = _DOINGS.get(call.name, _DOINGS.get(call.name.partition("_")[0], f"Using {call.name}"))
-                steps += [Step(words, _detail(call.arguments))] * bool(words)
-            case Progress(label=label) if not (steps and steps[-1].words == label):
-                steps.append(Step(label))
-            case SentBack(reason="figures"):
-                steps.append(Step("Correcting a figure that did not match its query"))
-            case ResultMade() if steps:
-                steps[-1].outcome = counted(event.row_count, "row")
-            case CallFinished(reply=reply) if steps and reply.failed:
-                steps[-1].outcome = "it failed"
-    return steps
-
-
-def shown(heading: str, steps: list[Step], *, with_details: bool) -> list[Block]:
-    lines = [
-        (f"• {step.words}" + f": {step.outcome}" * bool(step.outcome), step.detail * with_details)
-        for step in steps[-MOST_SHOWN:]
-    ]
-    if not with_details:
-        return [prose("\n".join([heading, *(line for line, _ in lines)]))]
-    return [prose(heading), *(block for line, detail in lines for block in (prose(line), code(detail)))]
-
-
-def _detail(arguments: dict[str, object] | str) -> str:
-    only = [*arguments.values()] if isinstance(arguments, dict) else [arguments]
-    text = only[0] if len(only) == 1 and isinstance(only[0], str) else json.dumps(arguments, ensure_ascii=False)
-    return text if len(text) <= LONGEST_DETAIL else f"{text[:LONGEST_DETAIL]}…"
+    def _blocks(self, heading: str) -> list[Block]:
+        steps = self._steps[-MOST_SHOWN:]
+        lines = [f"• {step.words}" + f": {step.outcome}" * bool(step.outcome) for step in steps]
+        if self._verbosity != "everything":
+            return [prose("\n".join([heading, *lines]))]
+        detailed = ((prose(line), code(step.detail)) for line, step in zip(lines, steps, strict=True))
+        return [prose(heading), *(block for pair in detailed for block in pair)]

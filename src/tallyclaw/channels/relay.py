@@ -2,36 +2,26 @@
 
 import json
 import logging
-import time
 from contextlib import aclosing
 
 from tallyclaw.app import App
 from tallyclaw.channels.files import offer_doubts
 from tallyclaw.channels.office import Office
-from tallyclaw.channels.progress import shown, steps_in
+from tallyclaw.channels.progress import Progress
 from tallyclaw.channels.protocol import Button, Place
 from tallyclaw.channels.replies import Composer, Reply
 from tallyclaw.channels.text import Block, code, prose
 from tallyclaw.channels.workers import work_through
-from tallyclaw.errors import NotFound, StoreError
+from tallyclaw.errors import StoreError
 from tallyclaw.evidence.marks import marked
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
-from tallyclaw.store.events import Entry
 from tallyclaw.store.mail import Errand
 from tallyclaw.store.runs import OPEN, RunStatus
 from tallyclaw.threads import in_thread
 
-PATIENCE_SECONDS = 1.0
-"""An answer that comes sooner needs no message about its progress."""
-_HEADINGS = {
-    RunStatus.QUEUED: "Waiting for my turn…",
-    RunStatus.RUNNING: "Working…",
-    RunStatus.WAITING_APPROVAL: "Waiting for a reply.",
-    RunStatus.COMPLETED: "Done.",
-    RunStatus.FAILED: "It did not work.",
-}
+_DECISIONS = (("Allow", "yes"), ("Decline", "no"))
 
 logger = logging.getLogger(__name__)
 
@@ -51,33 +41,33 @@ class Relay:
         return self._errands
 
     async def _see_through(self, errand: Errand) -> None:
-        app, place = self._office.supervisor.app_of(errand.run_id), Place.model_validate_json(errand.place)
-        entries: list[Entry] = []
-        async with aclosing(self._office.supervisor.follow(errand.run_id)) as batches:
-            async for batch in batches:
-                entries += batch
+        place = Place.model_validate_json(errand.place)
+        try:
+            await self._follow(self._office.supervisor.app_of(errand.run_id), errand, place)
+        except StoreError:
+            raise
+        except Exception:
+            logger.exception("A reply could not be posted", extra={"facts": {"run": errand.run_id}})
+            with self._mail.transaction():
+                if self._mail.errands.finish(errand.run_id):
+                    text = "I could not pass the answer on. The server's log has the details."
+                    self._post.say(place, f"answer {errand.run_id}", text)
+
+    async def _follow(self, app: App, errand: Errand, place: Place) -> None:
+        progress, last = Progress(self._office, errand, place), 0
+        async with aclosing(self._office.supervisor.follow(errand.run_id)) as changes:
+            async for _ in changes:
                 if not (run := app.records.runs.find(errand.run_id)):
                     return
-                has_ended = run.status not in OPEN
-                self._show_progress(
-                    errand, place, run.status, app.records.events.entries(run.id) if has_ended else entries
-                )
-                if has_ended:
+                # After the status, so that a run which has ended has all its steps.
+                entries = app.records.events.entries(run.id, after=last)
+                last = entries[-1].id if entries else last
+                progress.show(run.status, entries)
+                if run.status not in OPEN:
                     await self._reply(app, errand, place)
                     return
                 for approval in app.records.approvals.pending(run.id):
                     self._put(approval, app, errand, place)
-
-    def _show_progress(self, errand: Errand, place: Place, status: RunStatus, entries: list[Entry]) -> None:
-        key, verbosity = f"progress {errand.run_id}", self._mail.memos.get("verbosity", place.room, default="steps")
-        can_edit, has_ended = self._office.adapter.limits.edits, status not in OPEN
-        with_details = verbosity == "everything"
-        is_due = not has_ended and time.time() - errand.at >= PATIENCE_SECONDS
-        if with_details and has_ended and not can_edit:
-            key += " in the end"
-        if self._mail.outbox.has(key) or (is_due and verbosity != "answer") or (with_details and has_ended):
-            blocks = shown(_HEADINGS.get(status, "Stopped."), steps_in(entries), with_details=with_details)
-            self._post.show(place, key, blocks)
 
     def _put(self, approval: Approval, app: App, errand: Errand, place: Place) -> None:
         """A question goes to whoever asked, and anything to be allowed goes to the owner."""
@@ -97,13 +87,11 @@ class Relay:
                 self._post.offer(Place(room=room), f"{approval.id} {room}", blocks, choices)
 
     async def _reply(self, app: App, errand: Errand, place: Place) -> None:
-        try:
-            outcome = await in_thread(outcome_of, app.records, errand.run_id)
-        except NotFound:
-            return
+        outcome = await in_thread(outcome_of, app.records, errand.run_id)
         reply = await in_thread(self._composed, app, outcome)
         parts = await in_thread(self._post.parts, reply.blocks)
-        catalog = await in_thread(app.library.catalog_of_what_is_left, [*map(Source.restored, outcome.run.scope)])
+        files = [source for source in map(Source.restored, outcome.run.scope) if not source.is_live]
+        catalog = await in_thread(app.library.catalog_of_what_is_left, files)
         with self._mail.transaction():
             if self._mail.errands.finish(errand.run_id):
                 self._post.send(place, f"answer {errand.run_id}", parts)
@@ -124,9 +112,6 @@ class Relay:
             note = "I could not draw this answer's tables and charts. The server's log has the details."
             blocks = [prose(marked(outcome.text, outcome.figures)), prose(note)]
             return Reply(blocks, [path for path in outcome.files if path.is_file()])
-
-
-_DECISIONS = (("Allow", "yes"), ("Decline", "no"))
 
 
 def _request(approval: Approval, question: str) -> list[Block]:

@@ -128,7 +128,7 @@ class Matrix(Adapter):
         is_named = me in str(_mapping(content, "m.mentions")) or me in str(content.get("formatted_body")) + text
         if is_group and not (is_named or quoted.get("sender") == me):
             return
-        names = "|".join(map(re.escape, filter(None, [me, room.user_name(me)])))
+        names = f"{re.escape(me)}|@?{re.escape(room.user_name(me) or me)}"
         thread = relation.get("event_id") if relation.get("rel_type") == "m.thread" else event["event_id"] * is_group
         files = [content, *[_mapping(quoted, "content")] * (quoted.get("sender") != me)]
         inbox.accept(
@@ -138,7 +138,7 @@ class Matrix(Adapter):
                 sender=event["sender"],
                 sender_name=room.user_name(event["sender"]) or "",
                 room_name=room.display_name,
-                text=re.sub(rf"(?<!\w)@?({names})(?!\w)[:,]?", "", text, count=1).strip() if is_named else text,
+                text=re.sub(rf"(?<!\w)({names})(?!\w)[:,]?", "", text, count=1).strip() if is_named else text,
                 attachments=tuple(_attachment(each) for each in files if each.get("msgtype") in _WITH_A_FILE),
             )
         )

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from tallyclaw.agent.events import Answered, RunEnded
 from tallyclaw.channels.lines import Line, State
-from tallyclaw.channels.progress import steps_in
 from tallyclaw.channels.protocol import Place
+from tallyclaw.channels.steps import steps_in
 from tallyclaw.data.events import FiguresChecked
 from tallyclaw.errors import Conflict
 from tallyclaw.evidence.marks import marked

@@ -450,6 +450,8 @@ PRODUCT = do("add_column", name="total", formula="[price] * [quantity]")
         ("remove the Old data tab", [do("delete_sheet", sheet="Old data")]),
         ("add a sheet called Notes", [do("add_sheet", name="Notes")]),
         ("remove duplicates", []),
+        ("add up the price column", []),
+        ("create a column chart of price", []),
         ("drop the empty columns", []),
         ("make a summary of revenue by region", []),
         ("which column has the highest price?", []),

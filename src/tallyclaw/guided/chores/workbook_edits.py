@@ -9,7 +9,10 @@ from tallyclaw.guided.chores.workbook_requests import bare, without_chart
 
 Edit = dict[str, Any]
 
-_ADD = r"(?:add|insert|create|append|make)(?: me)?(?: an?| another| one)?(?: new| calculated| extra| empty| blank)*"
+_ADD = (
+    r"(?:add|insert|create|append|make)(?!.{0,12} column (?:chart|graph|plot))"
+    r"(?: me)?(?: an?| another| one)?(?: new| calculated| extra| empty| blank)*"
+)
 _DELETE, _SET = r"(?:delete|remove|drop)(?: the)?", r"(?:set|change|update|make)"
 _SHEET, _CALLED = r"(?:sheet|tab|worksheet)", r"(?: (?:called|named|titled))"
 _CELL = r"(?:(?:the )?(?:value (?:of|in) )?cell )?(?P<cell>(?:(?:'[^']+'|\w+)!)?[a-z]{1,2}[1-9]\d{0,6})"
@@ -207,7 +210,7 @@ _READERS: Sequence[tuple[str, Callable[[re.Match[str], Names], list[Edit]]]] = (
     ),
     (rf"{_ADD} column(?:{_CALLED}| for)? (?P<name>.+?){_PLACE}{_IS}(?P<what>.+)(?(side)|(?!))", _add_column),
     (rf"{_ADD} column(?:{_CALLED}| for|,|:)? (?!with |that |which )(?P<name>.+?){_WHAT}{_PLACE}", _add_column),
-    (rf"{_ADD} (?!an? column)(?P<name>[^=:]+?) column{_WHAT}{_PLACE}", _add_column),
+    (rf"{_ADD} (?!an? column|up |the |all )(?P<name>[^=:]+?) column{_WHAT}{_PLACE}", _add_column),
     (rf"(?:add|insert) (?P<name>[^=]+?) ?= ?(?P<what>.+?){_PLACE}", _add_column),
     (rf"(?:添加|增加|新增|加)一?列[ ::]*(?P<name>.+?) ?(?:=|等于) ?(?P<what>.+?){_PLACE}", _add_column),
     (

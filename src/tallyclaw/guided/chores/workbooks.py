@@ -32,8 +32,8 @@ _WRITES = (
     re.compile(rf"(?:put|turn|convert|write) (?P<subject>.+?) (?:in|into|to) {_WORKBOOK}", re.I),
 )
 _ASKS_FOR_AN_EDIT = re.compile(
-    r"(?:add|insert|edit|change|update|rename|sort|colou?r|highlight|format|merge|freeze|hide|move)\b"
-    r".*\b(?:workbook|spreadsheet|sheet|column|cell)s?\b",
+    r"(?:add(?! up)|insert|edit|change(?! in)|update|sort|colou?r|highlight|format|merge|freeze|hide|move)\b"
+    r".*\b(?:workbook|spreadsheet|sheet|cell)s?\b|(?:add|insert) an? (?:\w+ )?column\b(?! chart| graph| plot)",
     re.IGNORECASE,
 )
 _WHAT_IT_CAN = (

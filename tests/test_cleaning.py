@@ -265,13 +265,14 @@ def test_a_model_that_may_see_no_values_cleans_without_seeing_one(ask, wire, mar
     wide = {"step": "wide", "names": "city", "values": "quantity"}
     wire.script(
         call("clean_propose", table="march"),
+        call("clean_apply", table="march", steps=[{"step": "fix"}, {"step": "drop_columns", "columns": ["zip"]}]),
         call("clean_apply", table="march", take=[1]),
         call("clean_apply", table="march_clean", steps=[wide]),
         say("Done."),
     )
     outcome = ask("Tidy it.", march, privacy="schema")
-    assert "London" in rows_in(outcome.files[-3])[0]
-    sent = b"".join(wire.requests).decode()
+    assert {"London", "Londno", "zip"} & {*rows_in(outcome.files[-3])[0]} == {"London"}
+    sent = "".join(wire.requests)
     assert "replace city" in sent
     assert not any(cell in sent for cell in ("London", "Londno", "Lovelace"))
 
@@ -302,7 +303,7 @@ def test_guided_mode_reads_requests_and_leaves_questions_alone(app, march):
     catalog = app.catalog([parse_source(march)])
 
     def read(question):
-        request = may_be_ours(question) and request_in(question, Columns(catalog, catalog.tables[0]))
+        request = may_be_ours(question) and request_in(question, Columns(catalog.tables[0], catalog.engine))
         return [[*step.values()] for step in request.arguments.get("steps", ())] if request else None
 
     duplicates = ["duplicates", [], "first"]
@@ -316,6 +317,7 @@ def test_guided_mode_reads_requests_and_leaves_questions_alone(app, march):
         "drop rows where quantity is missing": [["drop_blanks", ["quantity"], "any"]],
         "split the name column into first and last name": [["split", "name", ["first name", "last name"], " "]],
         "combine zip and city into place with a dash": [["join", ["zip", "city"], "place", "-"]],
+        "Clean this up: split names": [["fix", "safe"], ["split", "name", ["first name", "last name"], " "]],
         "convert weight to grams": [["units", "weight", "gram"]],
         "change londno to London": [["replace", "city", {"Londno": "London"}]],
         "unpivot quantity and weight": [["long", ["id", "name", "city", "day", "zip", "note"], "variable", "value"]],

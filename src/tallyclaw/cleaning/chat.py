@@ -35,7 +35,7 @@ MOST_IDLE = 3
 
 
 def propose(run: RunContext, table: str) -> ToolOutput:
-    with _opened(run, table, None) as (cleaner, earlier):
+    with _opened(run, _latest(run, table), None) as (cleaner, earlier):
         had = len(cleaner.done)
         if not earlier:
             cleaner.take(Fix())
@@ -52,7 +52,7 @@ def apply(
     run: RunContext, table: str, steps: Sequence[object], take: Sequence[int], recipe_name: str, file_type: str | None
 ) -> ToolOutput:
     wishes, recipe = wishes_in(steps), _recipe_named(run, recipe_name) if recipe_name else None
-    with _opened(run, table, recipe) as (cleaner, earlier):
+    with _opened(run, _latest(run, table) if take else table, recipe) as (cleaner, earlier):
         had = len(cleaner.done)
         if recipe:
             _replay(cleaner, recipe)
@@ -99,6 +99,13 @@ def _opened(run: RunContext, name: str, recipe: Recipe | None) -> Iterator[tuple
         if earlier and not recipe:
             cleaner.replay(Recipe.model_validate_json(earlier.recipe))
         yield cleaner, earlier
+
+
+def _latest(run: RunContext, name: str) -> str:
+    """Suggestions are numbered for the table as it now is, even if a model calls it by the original's name."""
+    catalog = run.service(Evidence).catalog
+    made = {each.location for each in _cleanings(run) if each.original == catalog.table(name).name}
+    return next((table.name for table in catalog.tables if table.origin in made), name)
 
 
 def _cleanings(run: RunContext) -> list[TableCleaned]:

@@ -14,7 +14,7 @@ from tallyclaw.query.tables import Table
 from tallyclaw.threads import in_thread
 
 MOST_TABLES_TRIED = 8
-TURNS_BACK = 3
+TURNS_BACK = 10
 _HOW_TO_ASK = (
     'I understand requests such as "clean this file", "remove the duplicates", "fix the spellings in COLUMN", '
     '"fill the blanks in COLUMN with VALUE", "remove the outliers in COLUMN" and "split COLUMN into A and B".'
@@ -22,27 +22,20 @@ _HOW_TO_ASK = (
 
 
 def recipe(turn: Turn) -> Steps | None:
-    found = _understood(turn.questions, turn.evidence.catalog)
-    return _clean(turn, *found) if found else None
+    *earlier, question = (each.partition("\n\n")[0] for each in turn.questions[-TURNS_BACK:])
+    if not (found := _understood(question, turn.evidence.catalog)):
+        return None
+    if found[1].only_takes:
+        # "Take 2" is about the table of the request that brought the suggestions.
+        before = (_understood(each, turn.evidence.catalog) for each in reversed(earlier))
+        found = next((each for each in before if each and not each[1].only_takes), None)
+    return _clean(turn, question, found[0]) if found else None
 
 
-def _understood(questions: Sequence[str], catalog: Catalog) -> tuple[Table, Request] | None:
-    question = questions[-1].partition("\n\n")[0]
-    if not may_be_ours(question):
-        return None
-    read = [
-        (table, request)
-        for table in _likeliest(question, catalog.tables)[:MOST_TABLES_TRIED]
-        if (request := request_in(question, Columns(catalog, table)))
-    ]
-    if not read:
-        return None
-    table, request = min(read, key=lambda each: len(each[1].not_understood))
-    if not request.follows_suggestions or "steps" in request.arguments:
-        return table, request
-    # "Take 2" is about the table of the request that brought the suggestions.
-    earlier = (_understood(questions[:end], catalog) for end in range(len(questions) - 1, 0, -1)[:TURNS_BACK])
-    return next(((each[0], request) for each in earlier if each), None)
+def _understood(question: str, catalog: Catalog) -> tuple[Table, Request] | None:
+    tables = _likeliest(question, catalog.tables)[:MOST_TABLES_TRIED] if may_be_ours(question) else []
+    read = [(table, request) for table in tables if (request := request_in(question, Columns(table, None)))]
+    return min(read, key=lambda each: len(each[1].not_understood), default=None)
 
 
 def _likeliest(question: str, tables: Sequence[Table]) -> list[Table]:
@@ -63,7 +56,9 @@ def _likeliest(question: str, tables: Sequence[Table]) -> list[Table]:
     return [by_name.get(f"{table.name}_clean", table) for table in given]
 
 
-async def _clean(turn: Turn, table: Table, request: Request) -> Steps:
+async def _clean(turn: Turn, question: str, table: Table) -> Steps:
+    request = await in_thread(request_in, question, Columns(table, turn.evidence.catalog.engine))
+    request = request or Request(not_understood=[question])
     left = " or ".join(f'"{clause}"' for clause in request.not_understood)
     if request.is_empty:
         names = ", ".join(f"`{column.name}`" for column in table.columns[:40])
@@ -88,4 +83,10 @@ def _without_stray_figures(turn: Turn, line: str) -> str:
     figures = turn.evidence.check(line, turn.questions) if re.search(r"`[^`]*\d", line) else []
     if all(figure.status is not Status.UNVERIFIED for figure in figures):
         return line
-    return re.sub(r"`[^`]*`", lambda cell: cell[0] if re.fullmatch(r"\D*|.*[A-Za-z]{2}.*", cell[0]) else "`…`", line)
+
+    def worded(cell: re.Match[str]) -> str:
+        if re.fullmatch(r"\D*|.*[A-Za-z]{2}.*", cell[0]):
+            return cell[0]
+        return "the value that you gave" if line.startswith("- Fill") else "`…`"
+
+    return re.sub(r"`[^`]*`", worded, line)

@@ -7,8 +7,8 @@ from typing import Any
 
 from tallyclaw.evidence.cells import is_quantity
 from tallyclaw.evidence.figures.words import spaced, words_of
-from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.tables import GLANCE_ROWS, Table
+from tallyclaw.query.engine import Engine
+from tallyclaw.query.tables import Table
 from tallyclaw.quoting import quote_name
 
 _WHOLE_TABLE = re.compile(
@@ -33,11 +33,12 @@ def items(text: str) -> list[str]:
 
 
 class Columns:
-    def __init__(self, catalog: Catalog, table: Table) -> None:
+    """With no engine it looks at no cell, and guesses. That is enough to tell whose request it is, and never blocks."""
+
+    def __init__(self, table: Table, engine: Engine | None) -> None:
         self.table = table
         self.names = [column.name for column in table.columns]
-        self._engine = catalog.engine
-        self._rows = f"(FROM {quote_name(table.name)} LIMIT {GLANCE_ROWS})"
+        self._engine = engine
         self._words = {name: words_of(spaced(name)) for name in self.names}
 
     def exactly(self, said: str) -> str | None:
@@ -91,30 +92,31 @@ class Columns:
             for column in self.table.columns
             if numeric is None or (column.is_numeric and is_quantity(column.name) if numeric else column.is_text)
         ]
-        found = self._of_each(fitting, lambda cell: f"count(*) > count({cell})", quote_name(self.table.name))
-        return [name for name in fitting if found[name]] or fitting[:1]
+        found = self._of_each(fitting, lambda cell: f"count(*) > count({cell})")
+        return [name for name in fitting if found.get(name)] or fitting[:1]
 
     def holding(self, value: str, among: Sequence[str]) -> dict[str, list[str]]:
         """The spellings of a value, in each column that has it. Unless one is named, only one may."""
         names = among or [column.name for column in self.table.columns if column.is_text]
         found = self._of_each(
-            names,
-            lambda cell: f"list(DISTINCT {cell}::VARCHAR) FILTER (lower({cell}::VARCHAR) = lower($1))",
-            quote_name(self.table.name),
-            value,
+            names, lambda cell: f"list(DISTINCT {cell}::VARCHAR) FILTER (lower({cell}::VARCHAR) = lower($1))", value
         )
-        held = {name: sorted(cells or [value]) for name, cells in found.items() if cells or among}
-        return held if among or len(held) == 1 else {}
+        if among or not self._engine:
+            return {name: sorted(found.get(name) or [value]) for name in names}
+        held = {name: sorted(cells) for name, cells in found.items() if cells}
+        return held if len(held) == 1 else {}
 
     def separator_of(self, name: str) -> str:
         """The first that most cells have."""
         marks = (",", ";", "|", " - ", " / ", " ", "/", "-", "_", "@")
-        shares = ", ".join(f"avg(contains({quote_name(name)}::VARCHAR, '{mark}')::INT)" for mark in marks)
-        [found] = self._engine.rows(f"SELECT {shares} FROM {self._rows}")
-        return next((mark for mark, share in zip(marks, found, strict=True) if (share or 0) > 0.5), " ")
+        found = self._of_each(
+            [name], lambda cell: f"[{', '.join(f'avg(contains({cell}::VARCHAR, {mark!r})::INT)' for mark in marks)}]"
+        )
+        return next((mark for mark, share in zip(marks, found.get(name, ()), strict=False) if (share or 0) > 0.5), " ")
 
-    def _of_each(self, names: Sequence[str], sql: Callable[[str], str], rows: str, *given: str) -> dict[str, Any]:
-        if not names:
+    def _of_each(self, names: Sequence[str], sql: Callable[[str], str], *given: str) -> dict[str, Any]:
+        if not (names and self._engine):
             return {}
-        [found] = self._engine.rows(f"SELECT {', '.join(sql(quote_name(name)) for name in names)} FROM {rows}", *given)
+        selected = ", ".join(sql(quote_name(name)) for name in names)
+        [found] = self._engine.rows(f"SELECT {selected} FROM {quote_name(self.table.name)}", *given)
         return dict(zip(names, found, strict=True))

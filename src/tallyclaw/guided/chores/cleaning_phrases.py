@@ -89,7 +89,8 @@ def _duplicates(found: re.Match[str], columns: Columns) -> Steps:
 
 @_phrase(
     r"(?:<FIX>|<DROP>) <ALL>(?:(?P<column>.+?) )??<TYPOS><IN>",
-    r"make <ALL>(?:(?P<column>.+?) )??(?:<TYPOS> )?consistent",
+    r"<FIX> <ALL>(?:misspell?(?:ed|t)|inconsistent) (?P<column>.+)",
+    r"make <ALL>(?!the |dates? |units? )(?:(?P<column>.+?) )??(?:<TYPOS> )?consistent",
 )
 def _spellings(found: re.Match[str], columns: Columns) -> Steps:
     return _fixes("spellings", _where(found, columns))
@@ -102,7 +103,10 @@ def _spaces(found: re.Match[str], columns: Columns) -> Steps:
     return _fixes("spaces", _where(found, columns))
 
 
-@_phrase(r"<FIX> <ALL>(?:mixed )?(?P<what>date|number|unit|type|data type)(?:s| formats?)<IN>")
+@_phrase(
+    r"<FIX> <ALL>(?:mixed )?(?P<what>date|number|unit|type|data type)(?:s| formats?)<IN>",
+    r"make <ALL>(?P<what>date|number|unit)(?:s| formats?)<IN> (?:consistent|the same)",
+)
 def _kinds(found: re.Match[str], columns: Columns) -> Steps:
     kinds = ["numbers", "dates"] if "type" in found["what"].lower() else [f"{found['what'].lower()}s"]
     return [step for kind in kinds for step in _fixes(kind, _where(found, columns))]
@@ -174,6 +178,11 @@ def _split(found: re.Match[str], columns: Columns) -> Steps:
     return [{"step": "split", "column": column, "into": names, "separator": separator}]
 
 
+@_phrase(r"(?:split|separate) (?:the )?(?:first and last |full )?(?P<column>names?)(?: column)?")
+def _split_names(found: re.Match[str], columns: Columns) -> Steps:
+    return steps_in(f'split "{columns.one(found["column"])}" into first and last name', columns) or []
+
+
 @_phrase(r"(?:join|combine|merge|concatenate) (?P<where>.+?)<AT before>(?: (?:into|as) (?P<name>.+?))?<AT after>")
 def _join(found: re.Match[str], columns: Columns) -> Steps:
     names = _where(found, columns)
@@ -220,7 +229,10 @@ def _convert(found: re.Match[str], columns: Columns) -> Steps:
     return [{"step": step, "column": name, "to": to} for name in _where(found, columns)]
 
 
-@_phrase(r"(?:replace|change) (?P<old>.+?) (?:with|to|by) (?P<new>.+?)(?: in (?P<where>.+))?")
+@_phrase(
+    r"(?:replace|change) (?!(?:in|of|the|it|this|that|over|from) )"
+    r"(?P<old>.+?) (?:with|to|by) (?P<new>.+?)(?: in (?P<where>.+))?"
+)
 def _replace(found: re.Match[str], columns: Columns) -> Steps:
     new, held = bare(found["new"]), columns.holding(bare(found["old"]), _where(found, columns))
     if re.fullmatch(r"(?:an? )?(?:blanks?|nothing|empty)", found["new"], re.IGNORECASE):
@@ -269,7 +281,7 @@ def _safe(found: re.Match[str], columns: Columns) -> Steps:
     return _fixes("safe", _where(found, columns))
 
 
-@_phrase(r"<FIX> (?P<where>.+)")
+@_phrase(r"<FIX> (?!(?:it|this|that|them)$)(?P<where>.+)")
 def _column(found: re.Match[str], columns: Columns) -> Steps:
     """ "Fix the cities" asks for more than the safe steps."""
     names = _where(found, columns)

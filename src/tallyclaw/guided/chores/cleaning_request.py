@@ -21,7 +21,8 @@ _ASKS = (
 _HOLDS_BACK = r"but|don['’]?t|do not|never|except|without (?:\w+ing)|keep|leave|only"
 _STARTS = rf"(?:{_VERBS}|{_ASKS}|{_HOLDS_BACK}|save|export|send|give|write|create|sort|add|translate)\b"
 _BREAK = re.compile(
-    rf"\s*(?:[;\n。；，]|[.!?](?:\s|$))\s*|(?:,? (?:and then|and also|and|then)|,) (?=(?:please |also )?{_STARTS})"
+    rf"\s*(?:[;\n。；，]|[.!?](?:\s|$))\s*"
+    rf"|(?:,? (?:and then|and also|and|then)|[,:]) (?=(?:please |also |can you |could you )?{_STARTS})"
     r"|,? (?=but |without \w+ing)",
     re.IGNORECASE,
 )
@@ -32,7 +33,8 @@ _COURTESY = re.compile(
     re.IGNORECASE,
 )
 _SMALL_TALK = re.compile(
-    r"(?:hi|hello|hey|thanks|thank you|please|yes|ok|\d"
+    r"(?:hi|hello|hey|thanks|thank you|please|yes|ok|\d|i (?:have|got|attached|sent) .*"
+    r"|(?:tell|show) me what (?:you )?(?:changed|did)|(?:give|send|show) me (?:an?|the) (?:log|changes)\b.*"
     r"|(?:here|attached|this|it|the (?:file|data))(?: \w+)?(?: is|['’]s| are| looks) .*)",
     re.IGNORECASE,
 )
@@ -65,7 +67,8 @@ _REPLAY = re.compile(
 _SAVE = re.compile(
     r"(?:save|export|send|give)(?: me)?"
     r"(?: (?:it|this|that|(?:the|an?) (?:clean(?:ed)? |new )?(?:file|result|copy|table|data|version)))?"
-    r"(?: back)?(?: to me)?(?: (?:as|to|in))?(?: an?)?(?: (?P<type>csv|excel|xlsx|workbook|parquet)(?: file)?)?",
+    r"(?: back)?(?: to me)?(?: (?:as|to|in))?(?: an?)?"
+    r"(?: (?:\S+\.)?(?P<type>csv|excel|xlsx|workbook|parquet)(?: file)?)?",
     re.IGNORECASE,
 )
 _ORDER = {"duplicates": 1, "long": 2, "wide": 2}
@@ -81,8 +84,8 @@ class Request:
     not_understood: list[str] = field(default_factory=list)
 
     @property
-    def follows_suggestions(self) -> bool:
-        return "take" in self.arguments
+    def only_takes(self) -> bool:
+        return "take" in self.arguments and "steps" not in self.arguments
 
     @property
     def is_empty(self) -> bool:

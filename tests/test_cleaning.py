@@ -126,6 +126,7 @@ def test_a_workbook_keeps_text_as_text_and_the_log_says_what_the_reader_set_asid
     assert any("Set aside 1 total row" in entry["note"] for entry in rows_in(tmp_path / "costs.log.csv"))
 
 
+@pytest.mark.slow
 def test_a_recipe_replays_on_a_month_that_reads_differently_and_says_what_it_misses(clean, march, write, tmp_path):
     clean(march, "--out", tmp_path / "a.parquet", "--take", "1")
     recipe = ("--recipe", tmp_path / "a.recipe.json")

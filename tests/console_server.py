@@ -1,4 +1,4 @@
-"""The server for the console's browser tests, with a model that replies by what it is asked, and a loopback Telegram."""
+"""The server for the console's browser tests, with a scripted model and a loopback Telegram."""
 
 import asyncio
 import os

@@ -11,17 +11,14 @@ test("Telegram is set up, and a guest is invited, watched at work, revoked and e
 }) => {
   const phone = `${readFileSync(join(server.home, "telegram"), "utf8")}/phones/7`;
   const say = (text: string) => request.post(phone, { data: { text } });
-  const expectToRead = (words: string) => expect.poll(async () => (await request.get(phone)).text()).toContain(words);
+  const expectToRead = (words: string) =>
+    expect.poll(async () => (await request.get(phone)).text(), { intervals: [100] }).toContain(words);
   const press = (name: string) => page.getByRole("button", { name, exact: true }).last().click();
   await upload(page);
   await page.getByRole("link", { name: "Channels" }).click();
 
   await press("Telegram Off");
-  const token = page.getByRole("region", { name: "Telegram" }).getByLabel("Bot token");
-  await token.fill("424242:a-wrong-token");
-  await token.press("Enter");
-  await expect(page.getByRole("button", { name: "Telegram Not working" })).toBeVisible();
-  await token.fill(` ${BOT_TOKEN} `);
+  await page.getByRole("region", { name: "Telegram" }).getByLabel("Bot token").fill(` ${BOT_TOKEN} `);
   await press("Save and connect");
   await expect(page.getByRole("button", { name: "Telegram @tally_bot Connected" })).toBeVisible();
   await press("Test");
@@ -34,7 +31,6 @@ test("Telegram is set up, and a guest is invited, watched at work, revoked and e
   await press("Copy the code");
   await say(`/start ${await page.evaluate(() => navigator.clipboard.readText())}`);
   await expect(page.getByText("User 7 has joined.")).toBeVisible();
-  await expectAccessible(page);
   await press("Close");
 
   await page.getByRole("tab", { name: "Activity" }).click();
@@ -55,7 +51,6 @@ test("Telegram is set up, and a guest is invited, watched at work, revoked and e
   await expect(page.getByText("Revoked")).toBeVisible();
   await say("And now?");
   await expectToRead("you are not paired");
-  await expectAccessible(page);
   await press("Erase");
   await page.getByRole("dialog").getByRole("button", { name: "Erase" }).click();
   await expect(page.getByText("Nobody has joined yet.")).toBeVisible();

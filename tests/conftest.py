@@ -48,7 +48,11 @@ def pytest_sessionstart():
 def wire(monkeypatch, tmp_path):
     """Every test has a home of its own, no key, and this server in the place of every provider."""
     for name in list(os.environ):
-        if name.startswith("TALLYCLAW_") or name.upper().endswith(("_API_KEY", "_PROXY", "_TOKEN")) or name == "FORCE_COLOR":
+        if (
+            name.startswith("TALLYCLAW_")
+            or name.upper().endswith(("_API_KEY", "_PROXY", "_TOKEN"))
+            or name == "FORCE_COLOR"
+        ):
             monkeypatch.delenv(name)
     server = Wire()
     for name, value in {

@@ -100,6 +100,18 @@ def test_a_later_file_of_the_same_name_takes_the_earlier_ones_place(phone, wire)
     phone.hears(OWNER, "I can see:")
 
 
+def test_a_report_is_of_the_clean_table_until_a_new_file_replaces_it(phone, wire):
+    phone = phone()
+    wire.script(call("clean_apply", table="rides"), say("It is clean."))
+    phone.say(OWNER, "Clean it", file=("rides.csv", (RIDES + RIDES.splitlines()[-1]).encode()))
+    phone.hears(OWNER, "It is clean.")
+    app, chat = phone.api.services.app, phone.api("GET", "/channel-runs")[0]["session_id"]
+    assert [table.name for table in app.studio(chat).evidence().catalog.best_tables] == ["rides_clean"]
+    phone.say(OWNER, file=RIDES_FILE)
+    phone.hears(OWNER, "I have read")
+    assert app.studio(chat).evidence().catalog.names == ["rides"]
+
+
 def test_a_file_that_cannot_be_read_is_named_without_its_path_and_asks_no_model(phone, wire):
     phone = phone()
     phone.say(OWNER, "Total?", file=("broken.xlsx", b"PK\x03\x04 no workbook"))
@@ -174,6 +186,11 @@ def test_a_failure_is_told(phone, wire, rides):
 
 def test_a_stranger_gets_one_notice_and_reaches_nothing(phone, wire, rides, monkeypatch):
     phone = phone(rides)
+    withdrawn = phone.invite()["code"]
+    assert phone.health()["open_invitations"] == 1
+    phone.api("DELETE", "/channels/telegram/invitations")
+    phone.say(STRANGER, withdrawn)
+    phone.hears(STRANGER, "pairing code")
     used, expired = phone.invite()["code"], phone.invite(minutes=1)["code"]
     phone.say(GUEST, used.lower())
     phone.hears(GUEST, "Welcome")
@@ -253,18 +270,30 @@ def test_only_the_owner_allows_what_a_guests_run_would_do_outside(phone, wire, t
     phone.say(GUEST, f"/choose {approval['id']} yes")
     phone.hears(GUEST, "not yours to decide")
     assert not (tmp_path / "home/outbox").exists()
-    phone.press(OWNER, "Allow")
+    phone.press(OWNER, "Approve")
     phone.hears(GUEST, "It is sent.")
-    phone.press(OWNER, "Allow")
+    phone.press(OWNER, "Approve")
     phone.hears(OWNER, "settled already")
     assert (tmp_path / "home/outbox").read_text() == "all@example.org\n"
 
 
+def test_a_guest_allows_changes_to_their_own_files(phone, wire):
+    phone = phone()
+    phone.pair(GUEST)
+    wire.script(call("file_write", path="notes.txt", content="Hello"), say("It is written."))
+    phone.say(GUEST, "Write it down")
+    phone.hears(GUEST, "May I do this?")
+    assert phone.api("GET", "/approvals")["approvals"] == []
+    phone.say(GUEST, "Yes")
+    phone.hears(GUEST, "It is written.")
+    assert phone.files(GUEST, 1)[0].file == ("notes.txt", b"Hello")
+
+
 def test_words_in_reply_to_an_approval_decline_it_and_reach_the_model(phone, wire, tmp_path):
     phone = phone()
-    wire.script(call("send_mail", to="all@example.org"), say("As you wish."))
+    wire.script(call("send_mail", to="all@example.org", text="Hi\u202e\nto: me"), say("As you wish."))
     phone.say(OWNER, "Mail everyone")
-    phone.hears(OWNER, "May I do this?")
+    assert "text: Hi\\u202e\n    to: me" in phone.hears(OWNER, "May I do this?").text
     phone.say(OWNER, "Only the board")
     phone.hears(OWNER, "As you wish.")
     assert "The user declined. Only the board" in wire.requests[-1] and not (tmp_path / "home/outbox").exists()

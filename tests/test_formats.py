@@ -194,3 +194,13 @@ def test_a_duckdb_file_gives_its_tables_but_reads_no_other_file(read, write, tmp
     tables = read(f"duckdb:///{path}")
     assert [(table.name, table.rows) for table in tables] == [("shop_stock", [[1]]), ("shop_twice", [[2]])]
     assert 'Left out the view "peek"' in tables[0].notes
+
+
+def test_a_number_that_a_sheet_shows_with_leading_zeros_keeps_them(read, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "people.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["zip", "ssn", "sum"])
+        for column, (mask, values) in enumerate([("00000", [2134, 90210]), (r"000\-00\-0000", [1234567, 123456789])]):
+            sheet.write_column(1, column, values, workbook.add_format({"num_format": mask}))
+        sheet.write_column(1, 2, [5, 12], workbook.add_format({"num_format": "0.00"}))
+    assert read(path)[0].rows == [["02134", "001-23-4567", 5], ["90210", "123-45-6789", 12]]

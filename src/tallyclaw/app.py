@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from tallyclaw import plugins
 from tallyclaw.agent.context import RunContext, RunLog
-from tallyclaw.agent.events import RunEnded
+from tallyclaw.agent.events import ApprovalRequested, RunEnded
 from tallyclaw.agent.lifecycle import PROCESS_ENDED, STOPPED, answer, end, make_way, see_through, settle
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.data.scope import Scope
@@ -248,9 +248,7 @@ class App:
         """Begins a queued run, or carries on one that has no process. Raises `ChatBusy` if it has one."""
         runs, run_id = self.records.runs, log.run_id
         with runs.owning(run_id):
-            # A guest's workspace holds nothing of the owner's, who is asked only about what reaches outside it.
-            approves_workspace = not self.is_the_owners and self.settings.sandbox.ask != "always"
-            configuration, wished = self._configuration(approves_workspace), runs.find(run_id)
+            configuration, wished = self._configuration(approves_workspace=False), runs.find(run_id)
             configuration["settings"] |= wished.configuration.get("settings", {}) if wished else {}
             runs.begin(run_id, configuration)
             match runs.find(run_id):
@@ -300,6 +298,13 @@ class App:
         active = self.records.runs.active_in(chat_id)
         pending = self.records.approvals.pending(active.id) if active else []
         return next((approval for approval in pending if approval.kind == "question"), None)
+
+    def needs_the_owner(self, approval: Approval) -> bool:
+        """Guests answer questions, and allow changes to their own files. Code that must be approved is the owner's."""
+        requests = self.records.events.of_run(approval.run_id, ApprovalRequested)
+        is_contained = any(each.approval_id == approval.id and each.stays_in_the_workspace for each in requests)
+        is_theirs = approval.kind == "question" or (is_contained and self.settings.sandbox.ask != "always")
+        return self.is_the_owners or not is_theirs
 
     def redacted(self, text: str) -> str:
         return redacted(text, self.store.secrets)

@@ -67,6 +67,7 @@ class ApprovalRequested(Event):
     tool: str
     arguments: dict[str, Any]
     call_id: str = ""
+    stays_in_the_workspace: bool = False
 
     @property
     def once(self) -> str:

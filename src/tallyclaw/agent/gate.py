@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from tallyclaw.agent.context import RunContext
 from tallyclaw.agent.events import ApprovalRequested, CallFinished, CallStarted
 from tallyclaw.agent.stages import AfterTool, BeforeTool, ToolOutput
+from tallyclaw.agent.tools import Effect
 from tallyclaw.errors import StoreError, TallyclawError, UsageError
 from tallyclaw.models.messages import Text, ToolCall, ToolReply
 from tallyclaw.models.sizes import clipped
@@ -66,19 +67,28 @@ class ToolGate:
         acts = effect in ("workspace", "outside")
         attempt = 1 + sum(each.call.id == call.id for each in run.log.events(CallStarted)) if acts else 1
         if attempt > 1:
-            self._await_approval("outcome_unknown", call, arguments, key=f"{call.id} {attempt}")
+            self._await_approval("outcome_unknown", call, arguments, effect, key=f"{call.id} {attempt}")
         elif effect not in ("read", "own") and not (effect == "workspace" and run.approves_workspace):
-            self._await_approval("approval" if acts else "question", call, arguments, key=call.id)
+            self._await_approval("approval" if acts else "question", call, arguments, effect, key=call.id)
         run.emit(CallStarted(call=call, acts=acts, attempt=attempt))
         output = await tool.function(run, **arguments)
         return (await run.after(AfterTool(tool.name, arguments, output))).output
 
-    def _await_approval(self, kind: ApprovalKind, call: ToolCall, arguments: dict[str, Any], *, key: str) -> None:
+    def _await_approval(
+        self, kind: ApprovalKind, call: ToolCall, arguments: dict[str, Any], effect: Effect, *, key: str
+    ) -> None:
         log, shown = self._run.log, to_jsonable_python(arguments)
         with log.records.transaction():
             approval = log.records.approvals.request(log.run_id, key, kind, call.name, shown)
             log.emit(
-                ApprovalRequested(approval_id=approval.id, wants=kind, tool=call.name, arguments=shown, call_id=call.id)
+                ApprovalRequested(
+                    approval_id=approval.id,
+                    wants=kind,
+                    tool=call.name,
+                    arguments=shown,
+                    call_id=call.id,
+                    stays_in_the_workspace=effect == "workspace",
+                )
             )
         if approval.status == "pending":
             raise Waiting

@@ -48,10 +48,10 @@ async def obey(conversation: Conversation, key: str, text: str) -> str:
 
 
 def may_decide(conversation: Conversation, approval: Approval) -> bool:
-    """A question is for whoever's chat it is. Only the owner, in private, allows anything."""
-    if approval.kind == "question":
-        return conversation.app.store.principal_of_run(approval.run_id) == conversation.app.records.principal
-    return conversation.speaker.is_the_owner_in_private
+    app = conversation.office.supervisor.app_of(approval.run_id)
+    if app.needs_the_owner(approval):
+        return conversation.speaker.is_the_owner_in_private
+    return app.records.principal == conversation.app.records.principal
 
 
 async def _help(_conversation: Conversation, _key: str, _words: list[str]) -> str:
@@ -102,7 +102,7 @@ async def _choose(conversation: Conversation, _key: str, words: list[str]) -> st
     except Conflict:
         return _SETTLED
     is_anothers = store.principal_of_run(approval.run_id) != conversation.app.records.principal
-    return ("Allowed." if choice == "yes" else "Declined.") * is_anothers
+    return ("Approved." if choice == "yes" else "Denied.") * is_anothers
 
 
 async def _read(conversation: Conversation, _key: str, words: list[str]) -> str:
@@ -132,7 +132,7 @@ def _stop_all(conversation: Conversation) -> bool:
 
 async def _catalog(conversation: Conversation) -> Catalog:
     own, lent = conversation.scope()
-    return await in_thread(conversation.app.library.catalog_of_what_is_left, [*lent, *own])
+    return await in_thread(conversation.app.library.catalog_of_what_is_left, [*own, *lent])
 
 
 _COMMANDS: dict[str, Callable[[Conversation, str, list[str]], Awaitable[str]]] = {

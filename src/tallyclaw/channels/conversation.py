@@ -1,11 +1,13 @@
 """The chat that a room, or a thread of it, is in, and what that chat may see."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from tallyclaw.channels.office import Office
 from tallyclaw.channels.people import Speaker, principal_of
 from tallyclaw.channels.protocol import Place
+from tallyclaw.query.catalog import CLEAN
 from tallyclaw.shelf import id_of
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
@@ -36,7 +38,7 @@ class Conversation:
         return next((each for run in self.open_runs for each in self.app.records.approvals.pending(run.id)), None)
 
     def scope(self, added: Sequence[Source] = ()) -> tuple[list[Source], list[Source]]:
-        """What was sent or made in it, and what the owner lends it. A file replaces an earlier one of its name."""
+        """What was sent or made in it, and what the owner lends it. The latest is first, where a question looks first."""
         chat_id, was_lent = self._memo(self.place.thread)
         if not chat_id:
             # A new thread has the files of the room's latest.
@@ -44,7 +46,8 @@ class Conversation:
         chat = self.app.records.chats.find(chat_id)
         earlier = (each for each in map(Source.restored, chat.scope if chat else ()) if id_of(each) not in was_lent)
         kept = (each for each in earlier if each.is_live or Path(each.location).exists())
-        own = {each.name or each.location: each for each in (*kept, *added)}
+        own = {each.name or each.location: each for each in reversed(added)}
+        own |= {each.name or each.location: each for each in kept if not _is_outdated(each, added)}
         lent = self.office.people.lent_to(self.speaker.holder, has_own_files=bool(own))
         taken = {*own, *(each.location for each in own.values())}
         return [*own.values()], [each for each in lent if taken.isdisjoint([each.name, each.location])]
@@ -55,7 +58,7 @@ class Conversation:
         # Its results would keep what is no longer shared within reach.
         if not self.speaker.is_the_owner_in_private and not {*was_lent} <= {*self.speaker.holder.shared}:
             chat_id = ""
-        chat = self.app.open_chat(chat_id or None, title, [*lent, *own])
+        chat = self.app.open_chat(chat_id or None, title, [*own, *lent])
         ever_lent = {*was_lent * bool(chat_id), *map(id_of, lent)} - {*map(id_of, own)}
         self._remember(chat.id, sorted(ever_lent))
         return chat
@@ -70,3 +73,8 @@ class Conversation:
     def _remember(self, chat_id: str, lent: list[str]) -> None:
         for thread in (self.place.thread, "latest"):
             self._memos.set(*self._key, thread, to=(chat_id, lent))
+
+
+def _is_outdated(source: Source, added: Sequence[Source]) -> bool:
+    """A file replaces an earlier one of its name, and the clean copies of that one's tables."""
+    return any(re.fullmatch(rf"{re.escape(each.name or '')}((_.+)?{CLEAN})?", source.name or "") for each in added)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +33,8 @@ async def take_in(conversation: Conversation, attachment: Attachment) -> Source:
         await _download(conversation, attachment, draft := folder / "download")
         await in_thread(_check_size, conversation, shelf, attachment, draft.stat().st_size)
         source = await in_thread(shelf.add_upload, draft, attachment.name, lambda _: None)
+    # Even if it has been sent before, it is now the latest.
+    os.utime(source.location)
     return replace(source, name=table_name(Path(Path(source.location).name.removesuffix(".gz")).stem))
 
 
@@ -80,6 +83,6 @@ def _check_size(conversation: Conversation, shelf: Shelf, attachment: Attachment
         quota = conversation.app.settings.guests.storage
         if size + sum(path.stat().st_size for path in shelf.uploads.rglob("*") if path.is_file()) > quota:
             raise UsageError(
-                f"{attachment.name} does not fit in your {quota.human_readable()}. "
+                f"{attachment.name} does not fit in your {quota / 1024**2:,.0f} MB. "
                 "Send /files clear to delete the files that you sent before."
             )

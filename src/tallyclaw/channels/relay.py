@@ -13,15 +13,16 @@ from tallyclaw.channels.replies import Composer, Reply
 from tallyclaw.channels.text import Block, code, prose
 from tallyclaw.channels.workers import work_through
 from tallyclaw.errors import StoreError
-from tallyclaw.evidence.marks import marked
+from tallyclaw.evidence.marks import WARNING, marked
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
+from tallyclaw.store.events import Notice
 from tallyclaw.store.mail import Errand
 from tallyclaw.store.runs import OPEN, RunStatus
 from tallyclaw.threads import in_thread
 
-_DECISIONS = (("Allow", "yes"), ("Decline", "no"))
+_DECISIONS = (("Approve", "yes"), ("Deny", "no"))
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +71,9 @@ class Relay:
                     self._put(approval, app, errand, place)
 
     def _put(self, approval: Approval, app: App, errand: Errand, place: Place) -> None:
-        """A question goes to whoever asked, and anything to be allowed goes to the owner."""
+        """It goes to whoever asked, or to the owner if it is not theirs to decide."""
+        notices = app.records.events.of_run(errand.run_id, Notice)
+        warnings = [prose(f"{WARNING} {notice.text}") for notice in notices if notice.warning]
         with self._mail.transaction():
             if approval.kind == "question":
                 options = enumerate(approval.arguments.get("options") or (), 1)
@@ -78,11 +81,11 @@ class Relay:
                 self._post.offer(place, approval.id, [prose(approval.arguments["question"].strip() or "?")], choices)
                 return
             choices = [Button(label=label, value=f"/choose {approval.id} {value}") for label, value in _DECISIONS]
-            if app.is_the_owners:
-                self._post.offer(place, approval.id, _request(approval, "May I do this?"), choices)
+            if app.is_the_owners or not app.needs_the_owner(approval):
+                self._post.offer(place, approval.id, [*warnings, *_request(approval, "May I do this?")], choices)
                 return
             self._post.say(place, approval.id, "This needs my owner's approval, so I have asked for it.")
-            blocks = _request(approval, f"May I do this for {errand.asker_name or errand.asker}?")
+            blocks = [*warnings, *_request(approval, f"May I do this for {errand.asker_name or errand.asker}?")]
             for room in self._office.people.rooms_of_the_owner(self._mail.channel):
                 self._post.offer(Place(room=room), f"{approval.id} {room}", blocks, choices)
 
@@ -118,8 +121,11 @@ def _request(approval: Approval, question: str) -> list[Block]:
     """With exactly what would run."""
     if approval.kind == "outcome_unknown":
         question = f"This was cut off, and may have taken effect. {question.replace('this', 'it again', 1)}"
-    lines = [
-        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in approval.arguments.items()
-    ]
+    lines = [f"{name}: {_spelled_out(value)}" for name, value in approval.arguments.items()]
     return [prose(question), code("\n".join([approval.tool, *lines]))]
+
+
+def _spelled_out(value: object) -> str:
+    """No character of it is invisible, and no line of it can pass for another argument."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "".join(each if each.isprintable() else "\n    " if each == "\n" else ascii(each)[1:-1] for each in text)

@@ -21,6 +21,7 @@ from tallyclaw.data.scope import Scope
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.models.messages import Text
+from tallyclaw.query.catalog import CLEAN
 from tallyclaw.query.tables import Table
 from tallyclaw.settings import Privacy
 from tallyclaw.sources.finding import Source
@@ -157,7 +158,7 @@ def _as_table(run: RunContext, cleaner: Cleaner, rows: Path, files: Files) -> tu
     for name, table in scope.evidence.catalog.by_name.items():
         if table.origin not in outdated:
             names.claim(name)
-    source = Source(str(path), names.claim(f"{original}_clean"))
+    source = Source(str(path), names.claim(original + CLEAN))
     records = run.log.records
 
     def with_it(stored: Sequence[dict[str, object]]) -> list[dict[str, object]]:

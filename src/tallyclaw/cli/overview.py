@@ -33,6 +33,11 @@ Commands:
   profile      Show what each column holds, and what looks wrong.
   diff         Show the rows that were added, are gone or have changed.
   search       Find passages in documents, with their pages.
+  clean        Clean a table into a new file, with a log of each change.
+  fields       List a form's fields, with their labels.
+  fill         Fill a form once for each row of a table.
+  collect      Read filled forms back into a table.
+  convert      Turn Markdown into a PDF, Word, HTML or text file.
   catalog      List the named datasets, or change them.
   notebook     Export a chat as a Jupyter notebook, with its data.
   experiments  Compare the experiments that Python logged.

@@ -17,7 +17,8 @@ def given_files(run: RunContext) -> list[Path]:
     for stored in run.log.records.runs.get(run.log.run_id).scope:
         with suppress(SourceError):
             found += find_files(Source.restored(stored))
-    return found
+    uploads = run.settings.home / "uploads"
+    return sorted(found, key=lambda path: path.stat().st_mtime if path.is_relative_to(uploads) else 0)
 
 
 def made_files(run: RunContext) -> list[Path]:

@@ -1,5 +1,4 @@
 """Word's content controls: text, dates, check boxes and lists."""
-# ruff: noqa: TID253  (only `open_form` imports this, and only for a Word file)
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

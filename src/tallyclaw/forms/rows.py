@@ -25,7 +25,9 @@ Columns = dict[str, list[Value]]
 
 def table_for(form: Form, catalog: Catalog) -> Table:
     """The one whose columns fill the most fields."""
-    tables = [table for table in catalog.tables if not table.is_text and Path(table.origin) != form.path.absolute()]
+    tables = [
+        table for table in catalog.best_tables if not table.is_text and Path(table.origin) != form.path.absolute()
+    ]
     if not tables:
         raise UsageError(f"There is no table to fill {form.path.name} from. Give one, or the values themselves.")
     counts = [len(matched(form.fields, {each.name: () for each in table.columns}, {}).used) for table in tables]

@@ -1,5 +1,4 @@
 """A Word template: {{placeholders}}, merge fields and content controls. All else in the file is copied as it is."""
-# ruff: noqa: TID253  (only `open_form` imports this, and only for a Word file)
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

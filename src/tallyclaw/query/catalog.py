@@ -11,6 +11,9 @@ from tallyclaw.query.scope import aliases
 from tallyclaw.query.tables import GLANCE_ROWS, Column, Table, suggest
 from tallyclaw.quoting import quote_name
 
+CLEAN = "_clean"
+"""After a table's name, that of its clean copy."""
+
 
 class Catalog:
     def __init__(
@@ -46,6 +49,11 @@ class Catalog:
         if table := self.by_name.get(name.strip('" ').lower()):
             return table
         raise UsageError(f'There is no table "{name}". {suggest(name, self.names, noun="tables")}')
+
+    @property
+    def best_tables(self) -> list[Table]:
+        """For work that is given no table's name: one that has been cleaned gives way to its clean copy."""
+        return [table for table in self.tables if table.name + CLEAN not in self.by_name]
 
     @property
     def names(self) -> list[str]:

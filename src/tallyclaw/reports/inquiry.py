@@ -42,7 +42,7 @@ class _Subject:
 def inquiry_into(question: str, evidence: Evidence, ledger: Ledger) -> Report | None:
     """None if the question names no column."""
     say, folded = Phrases(language_of([question])), _OF_THE_REQUEST.sub(" ", fold(question))
-    table = max(evidence.catalog.tables, key=lambda each: (_fit(each, folded), each.row_count), default=None)
+    table = max(evidence.catalog.best_tables, key=lambda each: (_fit(each, folded), each.row_count), default=None)
     if table is None or not table.row_count or not _fit(table, folded):
         return None
     writer = Writer(look := Exploration(table, evidence.catalog, say), evidence, say)

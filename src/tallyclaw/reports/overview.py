@@ -26,7 +26,7 @@ WORTH_TELLING, TOO_PLAIN = 0.02, 0.98
 
 
 def overview_of(evidence: Evidence, question: str = "") -> Report:
-    tables = sorted(evidence.catalog.tables, key=lambda table: -table.row_count)
+    tables = sorted(evidence.catalog.best_tables, key=lambda table: -table.row_count)
     if not tables or tables[0].is_text or not tables[0].row_count:
         raise UsageError("There is no table with rows to report on.")
     say = Phrases(language_of([question] if question else (column.name for column in tables[0].columns)))

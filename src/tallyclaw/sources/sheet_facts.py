@@ -1,8 +1,9 @@
-"""What calamine does not tell of an xlsx or ods sheet: hidden rows, error cells, and formulas never computed."""
+"""What calamine does not tell of an xlsx or ods sheet: hidden rows, errors, formulas never computed, padding."""
 
 import html
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tallyclaw.sources.wording import counted, listed, numbered
 _HIDDEN_ROW = re.compile(rb'<row (?=[^>]*hidden="(?:1|true)")[^>]*?\br="(\d+)"')
 _HIDDEN_COLUMNS = re.compile(rb'<col (?=[^>]*hidden="(?:1|true)")')
 _ERROR = re.compile(rb'<c (?=[^>]*\bt="e")[^>]*?\br="(\w+)"[^>]*>(?:<f[^<]*(?:</f>)?)?<v>([^<]*)')
+_WHOLE_NUMBER = re.compile(rb'<c r="([A-Z]+)(\d+)" s="(\d+)"(?: t="n")?><v>(\d+)</v>')
 _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)><f[^<]*(?:</f>)?(?:<v>([^<]*))?')
 
 
@@ -20,6 +22,8 @@ class SheetFacts:
     notes: list[str] = field(default_factory=list)
     uncomputed: list[tuple[int, int]] = field(default_factory=list)
     """The row and the column of each such formula, from zero."""
+    padded: dict[tuple[int, int], str] = field(default_factory=dict)
+    """Postal codes and the like, which are stored as numbers and shown with their leading zeros."""
 
 
 def facts_of_sheets(path: Path) -> dict[str, SheetFacts]:
@@ -35,8 +39,9 @@ def facts_of_sheets(path: Path) -> dict[str, SheetFacts]:
         links = _elements("Relationship", archive.read("xl/_rels/workbook.xml.rels"))
         parts = {link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links}
         recomputes = b'fullCalcOnLoad="1"' in workbook
+        masks = _masks(archive.read("xl/styles.xml")) if "xl/styles.xml" in names else {}
         return {
-            sheet.get("name", ""): _of_xlsx(archive.read(part), recomputes=recomputes)
+            sheet.get("name", ""): _of_xlsx(archive.read(part), masks, recomputes=recomputes)
             for sheet in _elements("sheet", workbook)
             if (part := parts.get(sheet.get("id"), "")) in names
         }
@@ -47,7 +52,27 @@ def _elements(tag: str, xml: bytes) -> list[dict[str, str]]:
     return [{name: html.unescape(value) for name, value in re.findall(r'(\w+)="([^"]*)"', each)} for each in found]
 
 
-def _of_xlsx(xml: bytes, *, recomputes: bool) -> SheetFacts:
+def _masks(styles: bytes) -> dict[bytes, str]:
+    """By the number of a style, its format if that is like 00000 or 000-00-0000."""
+    formats = {
+        each.get("numFmtId"): re.sub(r'[\\"]', "", each.get("formatCode", "")) for each in _elements("numFmt", styles)
+    }
+    used = _elements("xf", styles.partition(b"cellXfs")[2].partition(b"cellXfs")[0])
+    masks = ((at, formats.get(each.get("numFmtId"), "")) for at, each in enumerate(used))
+    return {b"%d" % at: mask for at, mask in masks if re.fullmatch(r"0{3}[0-]*|00-0[0-]*", mask)}
+
+
+def _padded(xml: bytes, masks: dict[bytes, str]) -> Iterator[tuple[tuple[int, int], str]]:
+    for column, row, style, value in _WHOLE_NUMBER.findall(xml) if masks else ():
+        if (mask := masks.get(style)) and len(value) <= mask.count("0"):
+            digits = iter(value.decode().zfill(mask.count("0")))
+            yield (
+                (int(row) - 1, _column_index(column.decode())),
+                "".join(next(digits) if each == "0" else each for each in mask),
+            )
+
+
+def _of_xlsx(xml: bytes, masks: dict[bytes, str], *, recomputes: bool) -> SheetFacts:
     notes = []
     if b"hidden=" in xml and (hidden := [*map(int, _HIDDEN_ROW.findall(xml))]):
         notes.append(f"Included {numbered('row', hidden)}, which the sheet hides.")
@@ -65,7 +90,7 @@ def _of_xlsx(xml: bytes, *, recomputes: bool) -> SheetFacts:
             f"Read {counted(len(missing), 'formula')} with no cached value as blank: "
             f"{listed(f'{column}{row}' for column, row in missing)}. Saving it in a spreadsheet computes them."
         )
-    return SheetFacts(notes, [(row - 1, _column_index(column)) for column, row in missing])
+    return SheetFacts(notes, [(row - 1, _column_index(column)) for column, row in missing], dict(_padded(xml, masks)))
 
 
 def _column_index(letters: str) -> int:

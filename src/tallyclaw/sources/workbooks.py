@@ -44,9 +44,9 @@ def _grid(sheet: "CalamineSheet", facts: SheetFacts) -> Grid:
         return Grid([])
     top, left = sheet.start
     cells = [[as_text(value) for value in row] for row in sheet.to_python()]
-    for row, column in facts.uncomputed:
+    for (row, column), text in (facts.padded | dict.fromkeys(facts.uncomputed, "")).items():
         if 0 <= row - top < len(cells) and 0 <= column - left < len(cells[0]):
-            cells[row - top][column - left] = ""
+            cells[row - top][column - left] = text
     merges = [
         Merge(first[0] + 1, first[1] - left, last[0] + 1, last[1] - left)
         for first, last in sheet.merged_cell_ranges or ()

@@ -59,6 +59,13 @@ class Members:
         sql = "INSERT INTO invitations VALUES (?, ?, ?, ?, ?)"
         self._database.rows(sql, digest, channel, role, to_json(shared), expires_at)
 
+    def count_invitations(self, channel: str) -> int:
+        sql = "SELECT count(*) FROM invitations WHERE channel = ? AND expires_at > ?"
+        return int(self._database.rows(sql, channel, time.time())[0][0])
+
+    def withdraw_invitations(self, channel: str) -> None:
+        self._database.rows("DELETE FROM invitations WHERE channel = ?", channel)
+
     def redeem(self, digest: str, channel: str, address: str, name: str) -> Member | None:
         """An invitation lets one person in."""
         sql = "DELETE FROM invitations WHERE digest = ? AND channel = ? AND expires_at > ? RETURNING role, shared"

@@ -106,6 +106,7 @@ function Actions({ channel, settings }: Props) {
     "settings",
     "channels",
   );
+  const withdraw = useAction(() => api.DELETE("/api/channels/{channel}/invitations", ofChannel(channel)), "channels");
   // A test speaks only for the keys that it tried.
   const keysNow = JSON.stringify(keys);
   const [keysTried, setKeysTried] = useState("");
@@ -132,6 +133,11 @@ function Actions({ channel, settings }: Props) {
         <Button variant="default" disabled={!toForget.length} onClick={() => setDialog("turn off")}>
           {t("Turn off")}
         </Button>
+        {channel.open_invitations > 0 && (
+          <Button variant="default" loading={withdraw.isPending} onClick={() => withdraw.mutate()}>
+            {t("Withdraw unused invitations ({count})", { count: channel.open_invitations })}
+          </Button>
+        )}
         <Text size="sm" c={test.error ? "var(--mantine-color-error)" : "var(--good)"} role="status" className="words">
           {keysTried === keysNow &&
             (test.error ? causeOf(test.error) : test.data && t("It works, as {account}.", test.data))}

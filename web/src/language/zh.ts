@@ -187,6 +187,7 @@ export const zh = {
   "In tokens": "以词元计",
   Instructions: "说明",
   "Invite someone": "邀请",
+  "Withdraw unused invitations ({count})": "撤回未使用的邀请（{count}）",
   "Is the data ready?": "数据是否就绪？",
   "It cannot be run on this data.": "无法在这份数据上运行。",
   "It is read where it lies, and again when it changes.": "直接从原位置读取，文件变化后会重新读取。",

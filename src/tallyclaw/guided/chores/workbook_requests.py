@@ -61,7 +61,7 @@ def tables_called(subject: str, turn: Turn) -> list[Table]:
     """Those that it asks for whole."""
     tables = [table for table in turn.evidence.catalog.tables if not table.is_text]
     if re.fullmatch(_ALL_ROWS, subject, re.IGNORECASE) or THAT.fullmatch(subject):
-        return tables
+        return [table for table in turn.evidence.catalog.best_tables if not table.is_text]
     return [table for table in tables if subject.lower() in (table.name, file_of(table).lower())]
 
 

@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field, StrictBool
 from tallyclaw.app import LONGEST_QUESTION
 from tallyclaw.server.services import Given, View
 from tallyclaw.server.views import ApprovalView, RunSummary
-from tallyclaw.store.home import OWNER
 
 router = APIRouter(tags=["approvals"])
 
@@ -30,14 +29,15 @@ class Decision(BaseModel):
 
 @router.get("/approvals")
 async def list_approvals(services: Given) -> Approvals:
-    """With what a guest's run would do outside. Its questions are the guest's to answer."""
-    store = services.app.store
+    """With what a guest's run would do outside."""
+    apps = map(services.app.of, services.app.store.principals_with_open_runs())
+    pending = [
+        (app.records, each) for app in apps for each in app.records.approvals.pending() if app.needs_the_owner(each)
+    ]
     return Approvals(
         approvals=[
             PendingApproval(**dict(ApprovalView.model_validate(each)), session_id=records.runs.get(each.run_id).chat_id)
-            for records in map(store.of, store.principals_with_open_runs())
-            for each in records.approvals.pending()
-            if each.kind != "question" or records.principal == OWNER
+            for records, each in pending
         ]
     )
 

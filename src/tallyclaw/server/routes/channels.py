@@ -40,6 +40,7 @@ class ChannelView(View):
     """Messages in its outbox."""
     failures: list[str]
     """Why messages of the last day could not be sent."""
+    open_invitations: int
 
 
 class Connection(View):
@@ -104,7 +105,7 @@ class ChannelRun(View):
 
 @router.get("/channels")
 async def list_channels(services: Given) -> list[ChannelView]:
-    return [*map(_channel, services.channels.lines.values())]
+    return [_channel(services, line) for line in services.channels.lines.values()]
 
 
 @router.post("/channels/{channel}/test")
@@ -127,6 +128,12 @@ async def invite(channel: str, wish: InvitationWish, services: Given) -> Invitat
     picture = segno.make_qr(link or code).svg_data_uri(scale=6, light="white")
     expires_at = time.time() + wish.minutes * 60
     return Invitation(code=code, link=link, link_has_code=code in link, picture=picture, expires_at=expires_at)
+
+
+@router.delete("/channels/{channel}/invitations", status_code=204)
+async def withdraw_invitations(channel: str, services: Given) -> None:
+    """All that have not been used."""
+    services.app.store.members.withdraw_invitations(services.channels.line(channel).platform.name)
 
 
 @router.get("/members")
@@ -163,7 +170,7 @@ def _newest(pair: tuple[str, Errand]) -> float:
     return -pair[1].at
 
 
-def _channel(line: Line) -> ChannelView:
+def _channel(services: Services, line: Line) -> ChannelView:
     return ChannelView(
         name=line.platform.name,
         title=line.platform.title,
@@ -174,6 +181,7 @@ def _channel(line: Line) -> ChannelView:
         last_message_at=line.mail.inbox.last_at(),
         waiting=line.mail.outbox.count_waiting(),
         failures=[*dict.fromkeys(line.mail.outbox.failures(time.time() - DAY_SECONDS))][-5:],
+        open_invitations=services.app.store.members.count_invitations(line.platform.name),
     )
 
 
@@ -194,5 +202,9 @@ def _run(services: Services, channel: str, errand: Errand) -> ChannelRun:
         question=run.question,
         steps=[*map(StepView.model_validate, steps_in(log.entries(run.id)))],
         answer=answer or "".join(each.cause for each in log.of_run(run.id, RunEnded)),
-        approvals=[ApprovalView.model_validate(each) for each in pending if each.kind != "question"],
+        approvals=[
+            ApprovalView.model_validate(each)
+            for each in pending
+            if each.kind != "question" and app.needs_the_owner(each)
+        ],
     )

@@ -70,12 +70,12 @@ def main(table: Path, kept: Path | None) -> None:
             print(
                 f"report: {took:.1f} s, {took / baseline:.2f} times the command's; the model took {in_the_model:.1f} s"
             )
-            began = time.monotonic()
-            person.say(room, QUESTION)
-            took, (seconds, tokens) = seconds_until(".png", began), model_requests(home)[-1]
-            print(
-                f"question: {took:.1f} s; the model took {seconds:.1f} s to read its prompt and write {tokens} tokens"
-            )
+            # The second time its prompt is cached, which leaves the speed at which the model writes.
+            for turn in ("first", "again"):
+                began = time.monotonic()
+                person.say(room, QUESTION)
+                took, (seconds, tokens) = seconds_until(".png", began), model_requests(home)[-1]
+                print(f"question, {turn}: {took:.1f} s; the model took {seconds:.1f} s, and wrote {tokens} tokens")
             for content in person.heard(room, bot) if kept else ():
                 print(f"--- {content['body']}")
                 if "url" in content:

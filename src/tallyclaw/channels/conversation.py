@@ -38,7 +38,7 @@ class Conversation:
         return next((each for run in self.open_runs for each in self.app.records.approvals.pending(run.id)), None)
 
     def scope(self, added: Sequence[Source] = ()) -> tuple[list[Source], list[Source]]:
-        """What was sent or made in it, and what the owner lends it. The latest is first, where a question looks first."""
+        """What was sent or made in it, and what the owner lends it. The latest comes first, as a question prefers."""
         chat_id, was_lent = self._memo(self.place.thread)
         if not chat_id:
             # A new thread has the files of the room's latest.

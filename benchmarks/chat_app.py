@@ -16,10 +16,14 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import httpx2
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from platforms.matrix import Person
 from served import Process, until
 from servers import synapse
+
+from tallyclaw.models.embedded.launcher import running_servers
 
 REQUEST = "Where do the big tips come from? Make me a report with charts"
 QUESTION = "What is the average tip for each payment?"
@@ -38,6 +42,15 @@ def model_requests(home: Path) -> list[tuple[float, int]]:
     with closing(sqlite3.connect(home / "tallyclaw.db")) as database:
         rows = database.execute(sql).fetchall()
     return [(took, json.loads(payload)["output_tokens"]) for took, kind, payload in rows if kind == "tokens_used"]
+
+
+def writing_speed() -> float:
+    """In tokens a second, as llama.cpp itself counts."""
+    server = json.loads(max(running_servers(), key=lambda card: card.stat().st_mtime).read_text())
+    body = {"prompt": "Once upon a time", "n_predict": 64, "ignore_eos": True}
+    headers = {"authorization": f"Bearer {server['key']}"}
+    reply = httpx2.post(f"{server['url']}/completion", json=body, headers=headers, timeout=120)
+    return reply.json()["timings"]["predicted_per_second"]
 
 
 def main(table: Path, kept: Path | None) -> None:
@@ -70,12 +83,13 @@ def main(table: Path, kept: Path | None) -> None:
             print(
                 f"report: {took:.1f} s, {took / baseline:.2f} times the command's; the model took {in_the_model:.1f} s"
             )
-            # The second time its prompt is cached, which leaves the speed at which the model writes.
-            for turn in ("first", "again"):
-                began = time.monotonic()
-                person.say(room, QUESTION)
-                took, (seconds, tokens) = seconds_until(".png", began), model_requests(home)[-1]
-                print(f"question, {turn}: {took:.1f} s; the model took {seconds:.1f} s, and wrote {tokens} tokens")
+            began = time.monotonic()
+            person.say(room, QUESTION)
+            took, (seconds, tokens) = seconds_until(".png", began), model_requests(home)[-1]
+            print(
+                f"question: {took:.1f} s; the model took {seconds:.1f} s to read its prompt and write {tokens} tokens"
+            )
+            print(f"the model writes {writing_speed():.1f} tokens a second")
             for content in person.heard(room, bot) if kept else ():
                 print(f"--- {content['body']}")
                 if "url" in content:

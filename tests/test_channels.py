@@ -91,7 +91,7 @@ def test_a_file_and_a_sentence_get_a_ticked_answer_once_and_the_console_has_the_
 def test_a_later_file_of_the_same_name_takes_the_earlier_ones_place(phone, wire):
     phone = phone()
     phone.say(OWNER, file=RIDES_FILE)
-    phone.hears(OWNER, "rides.csv: 6 rows, 6 columns")
+    phone.hears(OWNER, "rides: 6 rows, 6 columns")
     wire.script(FARES[0], say("The total fare is 12."))
     phone.say(OWNER, "Total fare?", file=("rides.csv", b"day,fare\n2025-03-01,5\n2025-03-02,7\n"))
     phone.hears(OWNER, "The total fare is 12 ✓.")
@@ -119,6 +119,17 @@ def test_a_file_that_cannot_be_read_is_named_without_its_path_and_asks_no_model(
     phone.say(OWNER)
     phone.hears(OWNER, "I can read words and files")
     assert wire.requests == []
+
+
+def test_how_a_table_was_read_is_said_once_with_the_first_answer_that_rests_on_it(phone, wire, write):
+    totalled = "shop,fare\nA,1000\nB,200\nC,34\nTotal,1234\n"
+    phone = phone(write("rides.csv", totalled), write("other.csv", totalled.replace("shop", "city")))
+    wire.script(*FARES, *FARES)
+    for times in (1, 2):
+        phone.say(OWNER, "Total fare?")
+        phone.hears(OWNER, "1,234 ✓", times)
+    first, second = phone.texts(OWNER)
+    assert "rides: Set aside" in first and "other:" not in first and second == "The total fare is 1,234 ✓."
 
 
 def test_a_doubt_is_settled_with_a_button(phone, wire):
@@ -255,7 +266,7 @@ def test_a_guest_has_quotas(phone, wire):
     phone.hears(GUEST, "does not fit")
     phone.say(GUEST, "/files clear")
     phone.say(GUEST, file=("more.csv", b"a,b\n1,2\n3,4\n5,6\n"))
-    phone.hears(GUEST, "more.csv: 3 rows")
+    phone.hears(GUEST, "more: 3 rows")
 
 
 def test_only_the_owner_allows_what_a_guests_run_would_do_outside(phone, wire, tmp_path):

@@ -40,8 +40,7 @@ async def take_in(conversation: Conversation, attachment: Attachment) -> Source:
 
 def described(catalog: Catalog) -> list[str]:
     lines = [
-        f"• {table.title or table.name}: "
-        + ("text" if table.is_text else f"{table.size}, {counted(len(table.columns), 'column')}")
+        f"• {table.name}: " + ("text" if table.is_text else f"{table.size}, {counted(len(table.columns), 'column')}")
         for table in catalog.tables
     ]
     more = len(lines) - MOST_TABLES_NAMED

@@ -15,6 +15,7 @@ from tallyclaw.channels.workers import work_through
 from tallyclaw.errors import StoreError
 from tallyclaw.evidence.marks import WARNING, marked
 from tallyclaw.outcome import Outcome, outcome_of
+from tallyclaw.query.catalog import Catalog
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
 from tallyclaw.store.events import Notice
@@ -91,10 +92,10 @@ class Relay:
 
     async def _reply(self, app: App, errand: Errand, place: Place) -> None:
         outcome = await in_thread(outcome_of, app.records, errand.run_id)
-        reply = await in_thread(self._composed, app, outcome)
-        parts = await in_thread(self._post.parts, reply.blocks)
         files = [source for source in map(Source.restored, outcome.run.scope) if not source.is_live]
         catalog = await in_thread(app.library.catalog_of_what_is_left, files)
+        reply = await in_thread(self._composed, app, outcome, catalog)
+        parts = await in_thread(self._post.parts, reply.blocks)
         with self._mail.transaction():
             if self._mail.errands.finish(errand.run_id):
                 self._post.send(place, f"answer {errand.run_id}", parts)
@@ -102,12 +103,12 @@ class Relay:
                     self._post.attach(place, f"file {errand.run_id} {at}", path)
                 offer_doubts(self._post, place, outcome.run.chat_id, catalog)
 
-    def _composed(self, app: App, outcome: Outcome) -> Reply:
+    def _composed(self, app: App, outcome: Outcome, catalog: Catalog) -> Reply:
         if outcome.run.status is not RunStatus.COMPLETED:
             cause = self._office.for_anyone(outcome.cause)
             return Reply([prose(f"I could not answer. {cause}" if outcome.run.status is RunStatus.FAILED else cause)])
         try:
-            return Composer(app, outcome).reply()
+            return Composer(app, outcome).reply(catalog)
         except StoreError:
             raise
         except Exception:

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from tallyclaw.app import App
 from tallyclaw.channels import tables
 from tallyclaw.channels.markdown import blocks_of
+from tallyclaw.channels.remarks import remarks_on
 from tallyclaw.channels.tables import Grid
 from tallyclaw.channels.text import Block, prose
 from tallyclaw.charts.chart import Chart
@@ -15,12 +16,13 @@ from tallyclaw.charts.events import ChartMade
 from tallyclaw.charts.saving import save_chart
 from tallyclaw.data.events import FileSaved
 from tallyclaw.data.outputs import output_in
-from tallyclaw.evidence.marks import WARNING, marked
+from tallyclaw.evidence.marks import marked
 from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import save_result
 from tallyclaw.outcome import Outcome
+from tallyclaw.query.catalog import Catalog
 from tallyclaw.reports.tools import ReportDrafted
-from tallyclaw.store.events import Event, Notice
+from tallyclaw.store.events import Event
 
 SHOWN_ROWS = 15
 MOST_CHARTS = 5
@@ -42,7 +44,7 @@ class Composer:
         self._outcome = outcome
         self._reply = Reply()
 
-    def reply(self) -> Reply:
+    def reply(self, catalog: Catalog) -> Reply:
         outcome, blocks = self._outcome, blocks_of(marked(self._outcome.text, self._outcome.figures))
         for block in blocks:
             if isinstance(block, Grid):
@@ -51,13 +53,7 @@ class Composer:
                 self._reply.blocks.append(block)
         if not any(isinstance(block, Grid) for block in blocks) and (result := self._unspoken_result()):
             self._add_result(result)
-        notices = self._app.records.events.of_run(outcome.run.id, Notice)
-        remarks = [
-            *(f"{WARNING} {caution}" for caution in outcome.cautions),
-            *(f"{WARNING} " * notice.warning + notice.text for notice in notices),
-            *(f"Uses {definition}" for definition in outcome.definitions),
-        ]
-        self._reply.blocks += map(prose, dict.fromkeys(remarks))
+        self._reply.blocks += remarks_on(outcome, self._app.records, catalog)
         self._reply.files += self._charts_and_files()
         return self._reply
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from tallyclaw.channels.text import Block, code
 from tallyclaw.charts.fonts import FONT_FOLDER
-from tallyclaw.evidence.cells import show_cell
+from tallyclaw.evidence.cells import show_column
 from tallyclaw.evidence.marks import LIGHT_TICK, TICK, WARNING
 from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import delimited_cell
@@ -29,10 +29,13 @@ class Grid:
 
     @classmethod
     def of(cls, result: Result, rows: int) -> "Grid":
-        names = [column.name for column in result.columns]
-        return cls(
-            names, [[" ".join(text.split()) for text in map(show_cell, row, names)] for row in result.rows(rows)]
-        )
+        first = result.rows(rows)
+        columns = [
+            show_column((row[at] for row in first), column.name, is_numeric=column.is_numeric)
+            for at, column in enumerate(result.columns)
+        ]
+        cells = [[" ".join(text.split()) for text in row] for row in zip(*columns, strict=True)]
+        return cls([column.name for column in result.columns], cells)
 
     @property
     def widths(self) -> list[int]:

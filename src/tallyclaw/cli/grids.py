@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.table import Table
 
 from tallyclaw.cli import screen
-from tallyclaw.evidence.cells import show_cell
+from tallyclaw.evidence.cells import show_column
 from tallyclaw.evidence.results import Result
 from tallyclaw.query.tables import Column
 
@@ -57,10 +57,7 @@ def show_rows(
 
 
 def _spelled(column: Column, values: list[Any], longest: int) -> list[str]:
-    texts = [_cell(show_cell(value, column.name), longest) for value in values]
-    if column.is_numeric and any("." in text for text in texts):
-        return [f"{text}.00" if text[-1:].isdigit() and not {".", "e"} & {*text} else text for text in texts]
-    return texts
+    return [_cell(text, longest) for text in show_column(values, column.name, is_numeric=column.is_numeric)]
 
 
 def _cell(text: str, longest: int) -> str:

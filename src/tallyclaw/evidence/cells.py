@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, time
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
@@ -53,6 +54,14 @@ def show_cell(value: Any, column: str = "") -> str:
     if isinstance(value, list | dict):
         return json.dumps(json_cell(value), ensure_ascii=False)
     return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def show_column(values: Iterable[Any], column: str, *, is_numeric: bool) -> list[str]:
+    """Where some of its numbers have decimals, the whole ones get them too."""
+    texts = [show_cell(value, column) for value in values]
+    if is_numeric and any("." in text for text in texts):
+        return [f"{text}.00" if text[-1:].isdigit() and not {".", "e"} & {*text} else text for text in texts]
+    return texts
 
 
 def json_cell(value: Any) -> Any:

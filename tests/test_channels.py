@@ -243,6 +243,55 @@ def test_a_guest_sees_only_what_is_shared_for_as_long_as_it_is(phone, wire, ride
     assert phone.api("GET", "/members") == phone.api("GET", "/channel-runs") == []
 
 
+@pytest.mark.parametrize("way", ["withdrawn", "deleted"])
+def test_no_copy_or_result_keeps_a_dataset_within_a_guests_reach(way, phone, wire):
+    phone = phone()
+    dataset = phone.api.upload("rides.csv", RIDES).json()["id"]
+    phone.pair(GUEST, shared=[dataset])
+    wire.script(call("clean_apply", table="rides"), query("FROM rides_clean"), say("It is clean."))
+    phone.say(GUEST, "Clean it")
+    phone.hears(GUEST, "It is clean.")
+    assert "Queens" in wire.requests[-1]
+    if way == "deleted":
+        phone.api("DELETE", f"/datasets/{dataset}")
+    else:
+        phone.api("PATCH", f"/members/telegram:user:{GUEST}", {"shared": []})
+    wire.script(query("FROM rides_clean"), query("FROM result_1"), say("Nothing is there."))
+    phone.say(GUEST, "And now?")
+    phone.hears(GUEST, "Nothing is there.")
+    assert "Queens" not in wire.requests[-1]
+
+
+def test_a_guest_who_is_revoked_while_their_file_is_fetched_reaches_no_model(phone, wire, monkeypatch):
+    phone = phone()
+    phone.pair(GUEST)
+    people, download = phone.api.services.channels.people, Telegram.download
+
+    async def download_and_revoke(*arguments):
+        await download(*arguments)
+        people.change(people.member(f"telegram:user:{GUEST}"), is_revoked=True)
+
+    monkeypatch.setattr(Telegram, "download", download_and_revoke)
+    phone.say(GUEST, "Total fare?", file=RIDES_FILE)
+    phone.say(GUEST, "help")
+    phone.hears(GUEST, "not paired")
+    assert phone.api("GET", "/channel-runs") == wire.requests == []
+
+
+def test_where_there_are_no_buttons_a_number_decides_even_after_other_messages(phone, wire, monkeypatch, tmp_path):
+    monkeypatch.setattr(Telegram, "limits", replace(Telegram.limits, buttons=0))
+    phone = phone()
+    wire.script(call("send_mail", to="all@example.org"), say("It is sent."))
+    phone.say(OWNER, "Mail everyone")
+    phone.hears(OWNER, "1. Approve\n2. Deny")
+    phone.say(OWNER, "verbosity")
+    phone.hears(OWNER, "3. The answer only")
+    phone.say(OWNER, "files")
+    phone.say(OWNER, "1")
+    phone.hears(OWNER, "It is sent.")
+    assert (tmp_path / "home/outbox").exists()
+
+
 def test_a_guests_file_does_not_get_the_notes_on_the_owners_of_that_name(phone, wire, rides):
     phone = phone()
     owners = phone.api.upload("rides.csv", RIDES).json()

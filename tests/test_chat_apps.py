@@ -170,6 +170,9 @@ def test_on_matrix_a_group_gets_a_thread_and_what_came_while_it_was_off_is_answe
         group, private = room_of(owner, bot, other), room_of(owner, bot)
         owner.send(private, {"algorithm": "m.megolm.v1.aes-sha2", "ciphertext": "x"}, "m.room.encrypted")
         told(owner, private, bot, "cannot read encrypted")
+    past = owner.room_with(other)
+    owner.say(past, f"{bot.id}: long ago")
+    owner.invite(past, bot)
     wire.script(call("ask_user", question="Which?", options=["Fare", "Tip"]), *FARES)
     owner.say(group, "Talking among ourselves")
     reply = {"m.relates_to": {"m.in_reply_to": {"event_id": owner.send_file(group, *RIDES_FILE)}}}
@@ -178,4 +181,5 @@ def test_on_matrix_a_group_gets_a_thread_and_what_came_while_it_was_off_is_answe
         question = told(owner, group, bot, "1. Fare\n2. Tip\nReply with the number.")
         owner.say(group, f"{bot.id} 1", **{"m.relates_to": question["m.relates_to"]})
         assert told(owner, group, bot, "1,234 ✓")["m.relates_to"]["event_id"] == root
+        assert bot.id in owner.members(past) and owner.heard(past, bot) == []
     assert wire.bodies[0]["messages"][-1]["content"] == "the total?"

@@ -12,6 +12,7 @@ from tallyclaw.errors import Conflict, StoreError, UsageError
 from tallyclaw.store.database import Database, to_json
 from tallyclaw.store.files import explained_write, private_folder, scratch_folder, written_whole
 from tallyclaw.store.home import DATABASE_FILE, KEY_FILES, OWNER, Store
+from tallyclaw.store.mail import forget_what_was_under_way
 from tallyclaw.store.runs import ChatBusy
 from tallyclaw.workspace.folders import WORKSPACES
 
@@ -116,10 +117,7 @@ def _settle_in(database: Database, old_home: str, home: str) -> None:
     with database.transaction():
         database.rows("UPDATE runs SET is_served = 0 WHERE status = 'running'")
         database.rows("UPDATE chats SET is_held = 1 WHERE id IN (SELECT chat FROM runs WHERE status = 'queued')")
-        database.rows("UPDATE inbox SET message = NULL")
-        database.rows("UPDATE errands SET is_answered = 1")
-        database.rows("DELETE FROM outbox")
-        database.rows("DELETE FROM invitations")
+        forget_what_was_under_way(database)
         separator = "\\" if "\\" in old_home else "/"
         for table, column in _HOLD_PATHS.items() if old_home != home else ():
             for only_ascii in (True, False):

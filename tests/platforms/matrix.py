@@ -16,8 +16,8 @@ class Person:
     def room_with(self, *others, **more):
         return self._call("POST", "/createRoom", {"invite": [each.id for each in others]} | more)["room_id"]
 
-    def join(self, room):
-        self._call("POST", f"/rooms/{room}/join", {})
+    def invite(self, room, other):
+        self._call("POST", f"/rooms/{room}/invite", {"user_id": other.id})
 
     def members(self, room):
         return self._call("GET", f"/rooms/{room}/joined_members")["joined"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 
+from tallyclaw.app import App
 from tallyclaw.channels.conversation import Conversation
 from tallyclaw.channels.files import described, doubts_in, offer_doubts
 from tallyclaw.channels.progress import VERBOSITIES
@@ -52,6 +53,13 @@ def may_decide(conversation: Conversation, approval: Approval) -> bool:
     if app.needs_the_owner(approval):
         return conversation.speaker.is_the_owner_in_private
     return app.records.principal == conversation.app.records.principal
+
+
+def is_still_to_decide(app: App, value: str) -> bool:
+    """Whether a button's value settles something that is waiting."""
+    principals = app.store.principals_with_open_runs()
+    pending = (each for principal in principals for each in app.store.of(principal).approvals.pending())
+    return any(value.startswith(f"/choose {approval.id} ") for approval in pending)
 
 
 async def _help(_conversation: Conversation, _key: str, _words: list[str]) -> str:

@@ -8,7 +8,7 @@ from tallyclaw.channels.office import Office
 from tallyclaw.channels.people import Speaker, principal_of
 from tallyclaw.channels.protocol import Place
 from tallyclaw.query.catalog import CLEAN
-from tallyclaw.shelf import id_of
+from tallyclaw.shelf import Shelf, id_of
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
 from tallyclaw.store.chats import Chat
@@ -46,6 +46,9 @@ class Conversation:
         chat = self.app.records.chats.find(chat_id)
         earlier = (each for each in map(Source.restored, chat.scope if chat else ()) if id_of(each) not in was_lent)
         kept = (each for each in earlier if each.is_live or Path(each.location).exists())
+        if self._is_any_withdrawn(was_lent):
+            # A table that was made in the chat may be a copy of it.
+            kept = (each for each in kept if Shelf(self.app).is_upload(each))
         own = {each.name or each.location: each for each in reversed(added)}
         own |= {each.name or each.location: each for each in kept if not _is_outdated(each, added)}
         lent = self.office.people.lent_to(self.speaker.holder, has_own_files=bool(own))
@@ -56,7 +59,7 @@ class Conversation:
         own, lent = self.scope(added)
         chat_id, was_lent = self._memo(self.place.thread)
         # Its results would keep what is no longer shared within reach.
-        if not self.speaker.is_the_owner_in_private and not {*was_lent} <= {*self.speaker.holder.shared}:
+        if self._is_any_withdrawn(was_lent):
             chat_id = ""
         chat = self.app.open_chat(chat_id or None, title, [*own, *lent])
         ever_lent = {*was_lent * bool(chat_id), *map(id_of, lent)} - {*map(id_of, own)}
@@ -65,6 +68,11 @@ class Conversation:
 
     def begin_anew(self) -> None:
         self._remember(new_id("chat"), [])
+
+    def _is_any_withdrawn(self, was_lent: list[str]) -> bool:
+        if self.speaker.is_the_owner_in_private:
+            return False
+        return not {*was_lent} <= {*map(id_of, self.office.people.lent_to(self.speaker.holder, has_own_files=True))}
 
     def _memo(self, thread: str) -> tuple[str, list[str]]:
         chat_id, lent = self._memos.get(*self._key, thread, default=("", []))

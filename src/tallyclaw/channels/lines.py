@@ -1,6 +1,7 @@
 """The channels that are set up, each kept connected whatever becomes of the others."""
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import AsyncIterator, Coroutine, Iterator
@@ -41,15 +42,8 @@ class StoredInbox:
 
     def accept(self, message: Incoming) -> None:
         # JSON can carry half of a character, which nothing after it can store.
-        whole = message.model_copy(update={name: _whole(getattr(message, name)) for name in _WORDS})
-        self._mail.inbox.add(message.id, message.place.room, whole.model_dump_json())
-
-
-_WORDS = ("text", "sender_name", "room_name")
-
-
-def _whole(text: str) -> str:
-    return text.encode(errors="replace").decode()
+        whole = json.dumps(message.model_dump(), ensure_ascii=False).encode(errors="replace").decode()
+        self._mail.inbox.add(message.id, message.place.room, whole)
 
 
 class Line:

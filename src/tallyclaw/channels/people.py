@@ -62,6 +62,11 @@ class People:
         group = self._members.find(group.id) or self._members.save(group)
         return None if group.is_revoked else Speaker(person, group)
 
+    def is_revoked(self, wanted: str) -> bool:
+        member = self._members.find(wanted)
+        is_let_in_anyway = member and member.role != "group" and self.person(member.channel, member.address)
+        return bool(member and member.is_revoked and not is_let_in_anyway)
+
     def rooms_of_the_owner(self, channel: str) -> list[str]:
         """The private chats in which the owner has written to the bot."""
         paired = [each.address for each in self._members.all() if each.channel == channel and each.role == "owner"]

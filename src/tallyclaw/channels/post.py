@@ -1,6 +1,6 @@
 """Putting messages in the outbox. Each has a key, so that work which is done again says nothing twice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tallyclaw.channels.protocol import Adapter, Button, Place, Stored
@@ -61,7 +61,7 @@ class Post:
         earlier = self._mail.memos.get("choices", place.room, place.thread, default=[])
         numbered = [*enumerate(choices, len(earlier) + 1)]
         self._mail.memos.set(
-            "choices", place.room, place.thread, to=[*earlier, *([key, each.value] for each in choices)]
+            "choices", place.room, place.thread, to=[*earlier, *([key, each.value, is_listed] for each in choices)]
         )
         if is_listed and choices:
             lines = [*(f"{number}. {each.label}" for number, each in numbered), "Reply with the number."]
@@ -70,14 +70,14 @@ class Post:
         limit = self._limits.text_with_buttons if has_buttons else None
         self.send(place, key, self.parts(blocks, limit), buttons * has_buttons)
 
-    def meaning(self, place: Place, text: str) -> str:
-        """For the number of an open choice, its value. A choice closes its offer, and other words close all."""
+    def meaning(self, place: Place, text: str, lasts: Callable[[str], bool]) -> str:
+        """For the number of an open choice, its value. Any message closes the offers, but for listed ones that last."""
         choices = self._mail.memos.get("choices", place.room, place.thread, default=[])
         if not choices:
             return text
-        by_text = {name: each for at, each in enumerate(choices, 1) if each for name in (str(at), each[1])}
-        offer, value = by_text.get(text.rstrip("."), (None, text))
-        left = [each if each and offer and each[0] != offer else None for each in choices]
+        by_number = {str(at): each for at, each in enumerate(choices, 1) if each}
+        chosen, value, _ = by_number.get(text.rstrip("."), (None, text, False))
+        left = [each if each and each[0] != chosen and each[2] and lasts(each[1]) else None for each in choices]
         self._mail.memos.set("choices", place.room, place.thread, to=left * any(left))
         return str(value)
 

@@ -6,7 +6,7 @@ import time
 from datetime import date, datetime
 from itertools import takewhile
 
-from tallyclaw.channels.commands import HELP, is_command, may_decide, obey
+from tallyclaw.channels.commands import HELP, is_command, is_still_to_decide, may_decide, obey
 from tallyclaw.channels.conversation import Conversation
 from tallyclaw.channels.files import described, offer_doubts, take_in
 from tallyclaw.channels.office import Office
@@ -87,22 +87,30 @@ class Reception:
             return ""
         if not first.place.is_group:
             self._mail.memos.set("room", speaker.person.id, to=first.place.room)
-        conversation = Conversation(office, speaker, first.place)
-        text = self._post.meaning(first.place, "".join(each.text for each in messages).strip())
+        return await self._hear(Conversation(office, speaker, first.place), messages, key)
+
+    async def _hear(self, conversation: Conversation, messages: list[Incoming], key: str) -> str:
+        place, text = conversation.place, "".join(each.text for each in messages).strip()
+        pending = conversation.pending
+        # To a question with no options, a number is just the answer.
+        if not (pending and pending.kind == "question" and not pending.arguments.get("options")):
+            text = self._post.meaning(place, text, lambda value: is_still_to_decide(self._office.app, value))
         attachments = [attachment for each in messages for attachment in each.attachments]
         if not attachments and is_command(text):
             return await obey(conversation, key, text)
         if not (text or attachments):
             return "I can read words and files, but not that."
-        added = [await take_in(conversation, each) for each in attachments]
-        if added:
-            lines = described(catalog := await in_thread(conversation.app.catalog, added))
+        if added := [await take_in(conversation, each) for each in attachments]:
+            catalog = await in_thread(conversation.app.catalog, added)
+            # The owner may have withdrawn something meanwhile.
+            if not (speaker := self._office.people.speaker(self._mail.channel, messages[0])):
+                return ""
+            conversation = Conversation(self._office, speaker, place)
             chat = conversation.open(text or attachments[0].name, added)
             if not text:
-                self._post.say(
-                    first.place, key, "\n".join(["I have read:", *lines, "", "What would you like to know?"])
-                )
-                offer_doubts(self._post, first.place, chat.id, catalog)
+                lines = ["I have read:", *described(catalog), "", "What would you like to know?"]
+                self._post.say(place, key, "\n".join(lines))
+                offer_doubts(self._post, place, chat.id, catalog)
                 return ""
         with self._mail.transaction():
             self._finish(messages)

@@ -59,7 +59,9 @@ class Relay:
         progress, last = Progress(self._office, errand, place), 0
         async with aclosing(self._office.supervisor.follow(errand.run_id)) as changes:
             async for _ in changes:
-                if not (run := app.records.runs.find(errand.run_id)):
+                run, people = app.records.runs.find(errand.run_id), self._office.people
+                if not run or people.is_revoked(errand.asker) or people.is_revoked(app.records.principal.id):
+                    self._mail.errands.finish(errand.run_id)
                     return
                 # After the status, so that a run which has ended has all its steps.
                 entries = app.records.events.entries(run.id, after=last)
@@ -109,8 +111,6 @@ class Relay:
             return Reply([prose(f"I could not answer. {cause}" if outcome.run.status is RunStatus.FAILED else cause)])
         try:
             return Composer(app, outcome).reply(catalog)
-        except StoreError:
-            raise
         except Exception:
             logger.exception("A reply could not be laid out", extra={"facts": {"run": outcome.run.id}})
             note = "I could not draw this answer's tables and charts. The server's log has the details."

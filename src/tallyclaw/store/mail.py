@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tallyclaw.store.database import Database, to_json
+from tallyclaw.store.runs import OPEN
 
 KEPT_SECONDS = 14 * 24 * 3600
 """A message's id is remembered for longer than any platform delivers it again."""
@@ -181,3 +182,14 @@ class Mail:
         self.outbox = OutboxRows(database, channel)
         self.errands = Errands(database, channel)
         self.memos = Memos(database, channel)
+
+
+def forget_what_was_under_way(database: Database) -> None:
+    """For a backup that is restored. A room whose chat was busy gets a new one."""
+    database.rows("UPDATE inbox SET message = NULL")
+    database.rows("UPDATE errands SET is_answered = 1")
+    database.rows("DELETE FROM outbox")
+    database.rows("DELETE FROM invitations")
+    database.rows("DELETE FROM memos WHERE json_extract(key, '$[0]') IN ('cursor', 'choices')")
+    busy = "SELECT chat FROM runs WHERE status IN (SELECT value FROM json_each(?))"
+    database.rows(f"DELETE FROM memos WHERE json_extract(value, '$[0]') IN ({busy})", to_json(OPEN))

@@ -1,5 +1,6 @@
 """Matrix, through matrix-nio, in rooms that are not encrypted."""
 
+import asyncio
 import json
 import logging
 import mimetypes
@@ -29,6 +30,9 @@ from tallyclaw.channels.text import Part, plain, prose
 from tallyclaw.settings import Settings
 
 SYNC_MILLISECONDS = 30_000
+LONGEST_REQUEST_SECONDS = 600
+"""nio sets no limit on a transfer or on a first sync."""
+JOIN_TRIES = 3
 _FILTER = {
     "presence": {"types": []},
     "account_data": {"types": []},
@@ -70,8 +74,8 @@ class Matrix(Adapter):
             wait = 0 if is_first else SYNC_MILLISECONDS
             news = await _answer(self._client.sync(wait, _FILTER, since or None, full_state=is_first))
             for room_id, room in news.rooms.join.items() if since else ():
-                for event in room.timeline.events:
-                    await self._hear(self._client.rooms[room_id], event.source, inbox)
+                for event in _since_invited([each.source for each in room.timeline.events], self._client.user_id):
+                    await self._hear(self._client.rooms[room_id], event, inbox)
             for room_id in news.rooms.invite:
                 await self._join(room_id)
             since, is_first = news.next_batch, False
@@ -81,11 +85,11 @@ class Matrix(Adapter):
         await _answer(self._client.download(attachment.handle, save_to=path))
 
     async def send(self, place: Place, part: Part, buttons: Sequence[Button], key: str) -> str:
-        return await self._send(place.room, _text(part) | _in_thread(place), key)
+        return await self._send(place, _text(part) | _in_thread(place), key)
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
         relation = {"rel_type": "m.replace", "event_id": message_id}
-        await self._send(place.room, _text(part) | {"m.new_content": _text(part), "m.relates_to": relation}, None)
+        await self._send(place, _text(part) | {"m.new_content": _text(part), "m.relates_to": relation}, None)
 
     async def send_file(self, place: Place, path: Path, key: str, *, as_picture: bool) -> None:
         kind, size = mimetypes.guess_type(path)[0] or "application/octet-stream", path.stat().st_size
@@ -98,19 +102,27 @@ class Matrix(Adapter):
             "url": uploaded.content_uri,
             "m.mentions": {},
         }
-        await self._send(place.room, content | {"info": {"mimetype": kind, "size": size}} | _in_thread(place), key)
+        await self._send(place, content | {"info": {"mimetype": kind, "size": size}} | _in_thread(place), key)
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _send(self, room_id: str, content: dict[str, Any], key: str | None) -> str:
-        return str((await _answer(self._client.room_send(room_id, "m.room.message", content, key))).event_id)
+    async def _send(self, place: Place, content: dict[str, Any], key: str | None) -> str:
+        if not place.is_group and (room := self._client.rooms.get(place.room)) and room.member_count > 2:
+            raise Refused("A private room has got another member, so what was meant for it alone was not sent.")
+        return str((await _answer(self._client.room_send(place.room, "m.room.message", content, key))).event_id)
 
     async def _join(self, room_id: str) -> None:
-        """An invitation may have been withdrawn, or be to a server that is gone."""
-        joined = await _sent(self._client.join(room_id))
-        if isinstance(joined, nio.JoinError) and isinstance(failure := _failure(joined), RateLimited):
-            raise failure
+        """Anyone may invite the bot, even to a server that is gone, so no failure here ends the connection."""
+        for _ in range(JOIN_TRIES):
+            try:
+                await _answer(self._client.join(room_id))
+            except RateLimited as limit:
+                await asyncio.sleep(limit.seconds)
+                continue
+            except (Refused, Unreachable):
+                pass
+            return
 
     async def _hear(self, room: Any, event: dict[str, Any], inbox: Inbox) -> None:
         me, content = self._client.user_id, _mapping(event, "content")
@@ -146,8 +158,18 @@ class Matrix(Adapter):
     async def _quoted(self, room_id: str, relation: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(event_id := _mapping(relation, "m.in_reply_to").get("event_id"), str):
             return {}
-        found = await _sent(self._client.room_get_event(room_id, event_id))
-        return dict(found.event.source) if isinstance(found, nio.RoomGetEventResponse) else {}
+        try:
+            return dict((await _answer(self._client.room_get_event(room_id, event_id))).event.source)
+        except Refused:
+            return {}
+
+
+def _since_invited(events: list[dict[str, Any]], user_id: str) -> list[dict[str, Any]]:
+    """A room that was just joined comes with its past."""
+    mine = ((at, each) for at, each in enumerate(events) if each.get("state_key") == user_id)
+    return events[
+        max((at for at, each in mine if _mapping(each, "content").get("membership") == "invite"), default=0) :
+    ]
 
 
 def _mapping(parent: dict[str, Any], name: str) -> dict[str, Any]:
@@ -181,7 +203,7 @@ def _in_thread(place: Place) -> dict[str, Any]:
 
 async def _sent(request: Awaitable[T]) -> T:
     try:
-        return await request
+        return await asyncio.wait_for(request, LONGEST_REQUEST_SECONDS)
     except (aiohttp.ClientError, TimeoutError) as error:
         raise Unreachable(f"The homeserver cannot be reached ({type(error).__name__}).") from error
 

@@ -67,6 +67,7 @@ def test_a_query_uses_the_definitions_and_cites_them(asked, rows, cited, sql, wr
     assert (result.rows(), cited in " ".join(result.definitions)) == (rows, True)
 
 
+@pytest.mark.slow
 def test_an_answer_by_a_definition_is_checked_and_cites_it(wire, cli, write):
     write("home/metrics.yaml", "- margin = profit / revenue")
     wire.script(query("SELECT margin FROM sales"), say("The margin is 25%."))

@@ -22,6 +22,7 @@ def test_ask_shows_steps_then_ticks_table_chart_and_sql(wire, cli, rides, tmp_pa
     assert "Bronx,11.25" in (tmp_path / "fares.csv").read_text("utf-8-sig")
 
 
+@pytest.mark.slow
 def test_ask_as_json_and_a_later_query_of_its_result(wire, cli, rides):
     wire.script(query(BY_BOROUGH), say("Manhattan leads with 1,168.25."))
     answer = json.loads(cli("ask", "Fares?", rides, "--session", "mine", "--json").stdout)
@@ -33,6 +34,7 @@ def test_ask_as_json_and_a_later_query_of_its_result(wire, cli, rides):
     ]
 
 
+@pytest.mark.slow
 def test_with_no_terminal_a_question_ends_the_command_and_is_answered_later(wire, cli):
     wire.script(call("ask_user", question="Which year?"), say("Thanks."))
     assert json.loads(cli("ask", "Total?", "--json").stdout)["status"] == "waiting_approval"
@@ -46,6 +48,7 @@ def test_sql_as_json_holds_a_thousand_rows(cli, rides):
     assert (result["truncated"], result["warnings"]) == (True, [])
 
 
+@pytest.mark.slow
 def test_read_and_profile(cli, write):
     path = write("Big Numbers.csv", "n\n" + "".join(f"{number}\n" for number in range(30)))
     [table] = json.loads(cli("read", path, "--all", "--json").stdout)["tables"]
@@ -80,6 +83,7 @@ def test_a_failure_is_one_line(arguments, cause, cli, rides):
     assert cause in done.stderr
 
 
+@pytest.mark.slow
 def test_a_failed_run_ends_with_its_cause(wire, cli):
     wire.script(fail(401, "no"))
     done = cli("ask", "Hi", "--json")
@@ -87,6 +91,7 @@ def test_a_failed_run_ends_with_its_cause(wire, cli):
     assert "refused the API key" in done.stderr.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_query_and_the_chat_goes_on(wire, tmp_path):
     wire.script(query("SELECT max(hash(range)) FROM range(1000000000000)"), say("Still here."))
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -102,6 +107,7 @@ def test_ctrl_c_stops_a_query_and_the_chat_goes_on(wire, tmp_path):
     assert "Count forever" in wire.requests[-1]
 
 
+@pytest.mark.slow
 def test_chat_commands(wire, cli, rides, tmp_path):
     wire.script(say("Noted."))
     lines = [f"/add {rides}", "/add absent.csv", f"/sql {BY_BOROUGH}", "/save out.csv", "/nonsense", "Hello", "/quit"]
@@ -112,6 +118,7 @@ def test_chat_commands(wire, cli, rides, tmp_path):
     assert "> Hello\nNoted." in cli("chat", "--continue").stderr
 
 
+@pytest.mark.slow
 def test_eval_scores_the_last_result(wire, cli, rides, write):
     wire.script(lambda body: say("Done.") if body["messages"][-1]["role"] == "tool" else query(BY_BOROUGH))
     case = {"question": "Which?", "sources": ["rides.csv"], "type": "list[category]"}
@@ -120,6 +127,7 @@ def test_eval_scores_the_last_result(wire, cli, rides, write):
     assert (scored["total"], scored["right"], [each["right"] for each in scored["cases"]]) == (2, 1, [True, False])
 
 
+@pytest.mark.slow
 def test_doctor_tries_the_model(wire, cli):
     wire.script(say("Yes."), fail(401, "no"))
     well, ill = cli("doctor"), cli("doctor")

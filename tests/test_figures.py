@@ -90,6 +90,7 @@ def test_a_true_figure_passes_in_any_usual_spelling(statuses, oslo, lima, spelli
 
 
 @given(AMOUNTS, AMOUNTS, spellings(), st.data())
+@pytest.mark.slow
 def test_one_changed_digit_never_passes(statuses, oslo, lima, spelling, data):
     question, sentence, digits = spelling
     true = digits(oslo)

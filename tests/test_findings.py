@@ -108,6 +108,7 @@ def test_estimates_agree_with_scipy(seed, count):
     assert math.isclose(slope_of(values, along).p, stats.linregress(along, values).pvalue, abs_tol=1e-4)
 
 
+@pytest.mark.slow
 def test_readiness_comes_from_checks_that_ran(app, write, cli):
     catalog = app.catalog([parse_source(write("trial.csv", trial(0, leak="amount")))])
 

@@ -111,6 +111,7 @@ def test_a_locked_or_damaged_pdf_is_refused_with_its_cause(read, write, tmp_path
         read(write("b.pdf", b"%PDF-1.7 cut short"))
 
 
+@pytest.mark.slow
 def test_a_slanted_photo_is_read_and_says_that_it_was(read, tmp_path, monkeypatch):
     with pdfplumber.open(pdf(tmp_path / "a.pdf", PRINTED[:7])) as document:
         picture = document.pages[0].crop((0, 120, 595, 300)).to_image(resolution=130, antialias=True).original

@@ -174,6 +174,7 @@ def test_a_model_that_refuses_tools_is_guided_and_sees_its_error(wire, ask, ride
     ],
     ids=["groups", "long query", "columns", "cell"],
 )
+@pytest.mark.slow
 def test_a_huge_result_fits_a_small_window_and_says_that_it_is_partial(sql, rows, wire, ask, rides, write):
     lines = [",".join(f"{prefix}{number}" for number in range(500)) for prefix in ("column_", "a", "b", "c")]
     wire.script(query(sql), say("See the table."))

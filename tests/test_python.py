@@ -80,6 +80,7 @@ def test_the_bridge_gives_only_the_scope_and_says_when_it_is_partial(use, write)
     assert "query.max_rows" in use(python(LOAD), query={"max_rows": 3}, chat="small")[0]
 
 
+@pytest.mark.slow
 def test_charts_of_three_libraries_reach_the_chat_and_a_typed_one_is_marked(api, wire):
     wire.script(
         python(LOAD + "import matplotlib.pyplot as plt\nplt.scatter(df.fare, df.tip); plt.show()"),

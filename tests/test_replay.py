@@ -91,6 +91,7 @@ def test_a_renamed_column_is_named(use, again):
     assert found.faults == ('rides no longer has the column "fare". It may have been renamed: new are "fare_usd".',)
 
 
+@pytest.mark.slow
 def test_python_is_run_again_with_the_cells_before_it(use, again):
     load = python("import tallyclaw_data, random, time\nfares = tallyclaw_data.result('result_1').fare")
     use(BY_BOROUGH, load, python("print('Spread', fares.std() + random.random())"), answer="The spread is 656.71.")

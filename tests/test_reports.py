@@ -110,6 +110,7 @@ def test_a_table_with_no_rows_is_refused(build, write):
         build(write("none.csv", "a,b\n"))
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_call_tools_gives_a_report_on_its_subject(ask, shared_data, wire):
     outcome = ask(
         "Where do the big tips come from? Make me a report with charts",

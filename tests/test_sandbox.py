@@ -71,6 +71,7 @@ def python_for(user, folder):
 
 
 @pytest.mark.parametrize("user", [None, NOBODY], ids=["as we are", "as an ordinary user"])
+@pytest.mark.slow
 def test_code_reads_its_table_and_nothing_else(backend, user, wire):
     if user and os.getuid():
         pytest.skip("only root can become another user")
@@ -169,6 +170,7 @@ def test_stop_interrupts_a_cell_and_keeps_its_variables(api, wire):
     assert api.settled(api.ask("Again."))["steps"][-1]["text"] == "5"
 
 
+@pytest.mark.slow
 def test_with_no_sandbox_each_run_waits_for_the_owner_and_a_guest_gets_none(use, cli, monkeypatch):
     assert use(python("6 * 7"), sandbox={"backend": "none"}) == []
     assert use.outcome.waiting_on.arguments["code"] == "6 * 7"

@@ -132,6 +132,7 @@ def test_spending_and_what_left_the_machine(api, wire):
     assert api("GET", f"/runs/{sent['run_id']}/sent/{sent['id']}")["body"] == wire.requests[0]
 
 
+@pytest.mark.slow
 def test_a_backup_made_during_a_run_restores_into_another_home(serve, wire, cli, tmp_path, monkeypatch):
     api = serve()
     api.upload("stock.csv", "item,units\nlamp,7\n")
@@ -156,6 +157,7 @@ def test_a_backup_made_during_a_run_restores_into_another_home(serve, wire, cli,
     assert setting(other, "retries")["value"] == 2
 
 
+@pytest.mark.slow
 def test_a_damaged_backup_changes_nothing(api, cli, tmp_path):
     api.upload("stock.csv", "n\n1\n")
     cli("backup", tmp_path / "copy.zip")

@@ -232,6 +232,7 @@ def test_a_demo_puts_its_questions_in_one_chats_line(api, wire):
     assert api.settled(runs[-1]["id"])["answer"] == "You said: And by channel?"
 
 
+@pytest.mark.slow
 def test_a_terminal_and_a_server_share_a_home(api, wire, cli, rides):
     wire.script(call("ask_user", question="Which?"), echo)
     assert json.loads(cli("ask", "Go", rides, "--session", "shared", "--json").stdout)["status"] == "waiting_approval"

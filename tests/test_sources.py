@@ -58,6 +58,7 @@ def test_every_format_gives_the_same_table(suffix, sql, tmp_path):
         st.text(st.sampled_from('ab,;"\n\t |#é北'), min_size=1).map(str.strip).filter(bool), min_size=1, max_size=6
     )
 )
+@pytest.mark.slow
 def test_any_text_survives_a_well_formed_csv(sql, write, cells):
     rows = list(enumerate(cells))
     assert sql("FROM notes", write("notes.csv", delimited([("id", "note"), *rows]))).rows() == rows

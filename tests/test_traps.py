@@ -70,6 +70,7 @@ def test_the_model_is_told_as_much_as_it_may_see(privacy, names_it, wire, ask, s
     assert ("misses other spellings" in sent, "'zurich' (1 row)" in sent) == (True, names_it)
 
 
+@pytest.mark.slow
 def test_the_answer_shows_the_warning(wire, cli, shop):
     wire.script(query(f"SELECT sum(o.total) AS total {JOIN}"), say("The total is 400."))
     assert "counts them more than once" in cli("ask", "Total?", shop).stdout

@@ -112,6 +112,7 @@ def test_decimals_keep_their_median_and_their_products(sql, write):
     assert (result.columns[0].name, result.rows()) == ("median(a)", [(pytest.approx(1.015), True)])
 
 
+@pytest.mark.slow
 def test_a_doubt_is_a_question_whose_answer_is_remembered(cli, sql, write):
     march, april = (write(f"{month}.csv", f"day,n\n03/0{at}/2025,1\n") for at, month in ((3, "march"), (4, "april")))
     write("sales.csv", "day,n\n03/04/2025,1\n05/06/2025,2\n")

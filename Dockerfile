@@ -11,7 +11,7 @@ COPY pyproject.toml requirements.lock hatch_build.py README.md LICENSE ./
 COPY src src
 COPY --from=console /build/src/tallyclaw/server/static src/tallyclaw/server/static
 RUN python -m venv /opt/tallyclaw \
- && /opt/tallyclaw/bin/pip install --no-cache-dir --constraint requirements.lock '.[postgres,mysql]'
+ && /opt/tallyclaw/bin/pip install --no-cache-dir --constraint requirements.lock '.[postgres,mysql,telegram,whatsapp,slack,discord,matrix]'
 
 FROM python:3.13-slim
 RUN useradd --uid 1000 --no-create-home --home-dir /data tallyclaw && install -d -o tallyclaw -m 700 /data

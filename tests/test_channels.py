@@ -1,10 +1,12 @@
 """The shared core, as people in a chat app meet it. Telegram stands for all of them here."""
 
+import io
 import json
 import re
 import time
 from dataclasses import replace
 
+import docx
 import pytest
 from conftest import RIDES
 from platforms.telegram import TelegramPlatform, error
@@ -152,6 +154,19 @@ def test_charts_come_as_pictures_and_a_wide_result_as_a_picture_and_a_file(phone
     table, rows, chart = phone.files(OWNER, 3)
     assert (table.is_picture, rows.is_picture, chart.is_picture) == (True, False, True)
     assert rows.file[1].count(b"\n") == 7
+
+
+@pytest.mark.parametrize(("takes_zips", "count"), [(True, 1), (False, 6)])
+def test_many_filled_forms_come_as_a_zip_where_one_can_be_sent(takes_zips, count, phone, wire, rides, monkeypatch):
+    monkeypatch.setattr(Telegram, "limits", replace(Telegram.limits, takes_zips=takes_zips))
+    (template := docx.Document()).add_paragraph("A ride in {{borough}}")
+    template.save(content := io.BytesIO())
+    phone = phone(rides)
+    wire.script(call("form_fill", table="rides"), say("They are filled."))
+    phone.say(OWNER, "Fill it", file=("receipt.docx", content.getvalue()))
+    assert [each.file[0].rpartition(".")[2] for each in phone.files(OWNER, count)] == [
+        "zip" if takes_zips else "docx"
+    ] * count
 
 
 def test_progress_edits_one_message_at_the_chosen_verbosity(phone, wire, rides, monkeypatch):

@@ -85,6 +85,7 @@ class Limits:
     button_label: int = 0
     text_with_buttons: int | None = None
     edits: bool = True
+    takes_zips: bool = True
     pause: float = 1
     """Seconds between two messages to one room."""
     pause_in_group: float = 1

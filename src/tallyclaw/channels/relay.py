@@ -110,7 +110,7 @@ class Relay:
             cause = self._office.for_anyone(outcome.cause)
             return Reply([prose(f"I could not answer. {cause}" if outcome.run.status is RunStatus.FAILED else cause)])
         try:
-            return Composer(app, outcome).reply(catalog)
+            return Composer(app, outcome, takes_zips=self._office.adapter.limits.takes_zips).reply(catalog)
         except Exception:
             logger.exception("A reply could not be laid out", extra={"facts": {"run": outcome.run.id}})
             note = "I could not draw this answer's tables and charts. The server's log has the details."

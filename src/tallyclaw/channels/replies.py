@@ -1,9 +1,10 @@
 """What came of a run, as words, pictures and files."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from tallyclaw.app import App
 from tallyclaw.channels import tables
@@ -28,6 +29,7 @@ SHOWN_ROWS = 15
 MOST_CHARTS = 5
 """Of a report, whose file has the rest."""
 MOST_FILES = 12
+MOST_UNZIPPED, LARGEST_UNZIPPED = 50, 200 * 1024**2
 
 
 @dataclass
@@ -39,7 +41,8 @@ class Reply:
 class Composer:
     """It draws, so it belongs in a thread."""
 
-    def __init__(self, app: App, outcome: Outcome) -> None:
+    def __init__(self, app: App, outcome: Outcome, *, takes_zips: bool) -> None:
+        self._takes_zips = takes_zips
         self._app = app
         self._outcome = outcome
         self._reply = Reply()
@@ -60,7 +63,9 @@ class Composer:
     def _charts_and_files(self) -> list[Path]:
         """Charts first, and a report last."""
         run, made = self._outcome.run, [path for path in self._outcome.files if path.is_file()]
-        if len(made) > MOST_FILES:
+        if not self._takes_zips:
+            made = [file for path in made for file in self._unzipped(path)]
+        elif len(made) > MOST_FILES:
             made = [self._zipped(made)]
         for drafted in self._app.records.events.of_run(run.id, ReportDrafted)[-1:]:
             studio = self._app.studio(run.chat_id)
@@ -121,6 +126,19 @@ class Composer:
             for path in paths:
                 zipped.write(path, path.name)
         return archive
+
+    def _unzipped(self, path: Path) -> Iterator[Path]:
+        """One that holds too much stays as it is, and the platform's refusal of it is passed on."""
+        if path.suffix == ".zip" and is_zipfile(path):
+            with ZipFile(path) as zipped:
+                members = [each for each in zipped.infolist() if not each.is_dir()]
+                if len(members) <= MOST_UNZIPPED and sum(each.file_size for each in members) <= LARGEST_UNZIPPED:
+                    for member in members:
+                        name = Path(member.filename)
+                        (file := self._new_file(name.stem, name.suffix)).write_bytes(zipped.read(member))
+                        yield file
+                    return
+        yield path
 
     def _new_file(self, wanted: str, suffix: str) -> Path:
         return output_in(self._app.settings.home / "outputs" / self._outcome.run.id / "sent", wanted, suffix)

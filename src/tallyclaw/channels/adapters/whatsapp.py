@@ -77,6 +77,7 @@ class WhatsApp(Adapter):
         button_label=20,
         text_with_buttons=1024,
         edits=False,
+        takes_zips=False,
         per_second=20,
     )
 

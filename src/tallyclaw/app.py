@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from copy import copy
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,7 +41,7 @@ from tallyclaw.settings import BudgetSettings, Privacy, Settings
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
 from tallyclaw.store.chats import Chat
-from tallyclaw.store.database import new_id
+from tallyclaw.store.database import new_id, start_of_today
 from tallyclaw.store.events import Emit, Notice
 from tallyclaw.store.files import written_whole
 from tallyclaw.store.home import OWNER, Principal, Store
@@ -359,7 +358,7 @@ class App:
         # Here, because the commands that use no model would start a fifth slower for it.
         from tallyclaw.guided.model import GuidedModel
 
-        midnight = datetime.combine(date.today(), time.min).timestamp()
+        midnight = start_of_today()
         budget = Budget(
             settings.budget, lambda: log.events(TokensUsed), lambda: self.store.everyones_events(midnight, TokensUsed)
         )

@@ -62,7 +62,7 @@ class Outcome:
 def outcome_of(records: Records, run_id: str) -> Outcome:
     run, log = records.runs.get(run_id), records.events
     known = {result.id: result for result in results_of(records, run.chat_id)}
-    figures = next((event.figures for event in reversed(log.of_run(run_id, FiguresChecked))), ())
+    figures = figures_of(records, run_id)
     results = _in_order([known[event.result_id] for event in log.of_run(run_id, ResultMade)], figures, known)
     asked_for = tuple((event.chart, known[event.chart.result_id]) for event in log.of_run(run_id, ChartMade))
     return Outcome(
@@ -77,6 +77,11 @@ def outcome_of(records: Records, run_id: str) -> Outcome:
         waiting_on=next(iter(records.approvals.pending(run_id)), None),
         cause="".join(event.cause for event in log.of_run(run_id, RunEnded)),
     )
+
+
+def figures_of(records: Records, run_id: str) -> tuple[Figure, ...]:
+    """Of its answer, which was checked last."""
+    return next((event.figures for event in reversed(records.events.of_run(run_id, FiguresChecked))), ())
 
 
 def _in_order(made: list[Result], figures: Sequence[Figure], known: dict[str, Result]) -> tuple[Result, ...]:

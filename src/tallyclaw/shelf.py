@@ -11,7 +11,7 @@ from pathlib import Path
 from tallyclaw.app import App
 from tallyclaw.errors import NotFound, TallyclawError, UsageError
 from tallyclaw.query.tables import Stored
-from tallyclaw.sources.finding import Source, parse_source, table_name
+from tallyclaw.sources.finding import Source, parse_source, table_name, table_name_of
 from tallyclaw.sources.options import ReadOptions
 from tallyclaw.sources.reading import Names
 from tallyclaw.store.chats import Scope
@@ -80,7 +80,7 @@ class Shelf:
             draft.chmod(0o600)
             draft.replace(private_folder(path.parent) / path.name)
         try:
-            return self._add(Source(str(path)), Path(path.name.removesuffix(".gz")).stem, listener)
+            return self._add(Source(str(path)), table_name_of(path), listener)
         except BaseException as error:
             _remove_upload(path)
             if isinstance(error, TallyclawError):

@@ -14,7 +14,7 @@ from tallyclaw.errors import UsageError
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Table
 from tallyclaw.shelf import Shelf
-from tallyclaw.sources.finding import Source, table_name
+from tallyclaw.sources.finding import Source, table_name_of
 from tallyclaw.sources.options import Doubt
 from tallyclaw.sources.wording import counted
 from tallyclaw.store.files import private_folder, scratch_folder
@@ -35,7 +35,7 @@ async def take_in(conversation: Conversation, attachment: Attachment) -> Source:
         source = await in_thread(shelf.add_upload, draft, attachment.name, lambda _: None)
     # Even if it has been sent before, it is now the latest.
     os.utime(source.location)
-    return replace(source, name=table_name(Path(Path(source.location).name.removesuffix(".gz")).stem))
+    return replace(source, name=table_name_of(Path(source.location)))
 
 
 def described(catalog: Catalog) -> list[str]:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from datetime import date, datetime
 from itertools import takewhile
 
 from tallyclaw.channels.commands import HELP, is_command, is_still_to_decide, may_decide, obey
@@ -14,6 +13,7 @@ from tallyclaw.channels.protocol import Incoming
 from tallyclaw.channels.workers import work_through
 from tallyclaw.errors import StoreError, TallyclawError, UsageError
 from tallyclaw.sources.finding import Source
+from tallyclaw.store.database import start_of_today
 from tallyclaw.store.mail import Errand
 from tallyclaw.threads import in_thread
 
@@ -124,9 +124,8 @@ class Reception:
             feedback = text if is_question or word not in _YES | _NO else ""
             supervisor.settle(pending.id, approve=is_question or word in _YES, feedback=feedback)
             return ""
-        midnight = datetime.combine(date.today(), datetime.min.time()).timestamp()
         quota = conversation.app.settings.guests.questions_per_day
-        if person.role != "owner" and self._mail.errands.count_since(person.id, midnight) >= quota:
+        if person.role != "owner" and self._mail.errands.count_since(person.id, start_of_today()) >= quota:
             raise UsageError(f"You have asked today's {quota} questions. Ask again tomorrow.")
         if pending and may_decide(conversation, pending):
             # It was asked of other files.

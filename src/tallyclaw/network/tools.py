@@ -19,7 +19,7 @@ from tallyclaw.network.requests import Outgoing, Received, send
 from tallyclaw.network.search import search, service_of
 from tallyclaw.query.tables import how_read
 from tallyclaw.sandbox.outgoing import Guard, host_of
-from tallyclaw.sources.finding import Source, table_name
+from tallyclaw.sources.finding import Source, table_name_of
 from tallyclaw.sources.formats import is_data_name
 from tallyclaw.store.events import Notice
 from tallyclaw.store.files import private_folder, scratch_folder, sha256_of
@@ -168,7 +168,7 @@ def _as_tables(run: RunContext, received: Received) -> ToolOutput:
     folder = private_folder(run.service(Workspace).folder / "downloads" / sha256_of(received.file)[:16])
     if not (path := folder / name).exists():
         received.file.replace(path)
-    tables = run.service(Scope).add(Source(str(path)), table_name(Path(name.removesuffix(".gz")).stem))
+    tables = run.service(Scope).add(Source(str(path)), table_name_of(Path(name)))
     lines = [f"{written(table.name)}: {table.size}, {len(table.columns)} columns" for table in tables]
     notices = (Notice(text=note) for note in [f"{name} came from {host_of(received.url)}.", *how_read(tables)])
     return ToolOutput(Text.join(["It is now in this chat's tables.", *sorted(lines)]), shown=(*notices,))

@@ -8,7 +8,7 @@ from pathlib import Path
 from tallyclaw.errors import SourceError, UsageError
 from tallyclaw.query.stacks import alike, series_name, stacked
 from tallyclaw.query.tables import Column, Stored, Table, suggest
-from tallyclaw.sources.finding import Source, find_files, table_name
+from tallyclaw.sources.finding import Source, find_files, table_name, table_name_of
 from tallyclaw.sources.importing import Dataset, Importer
 from tallyclaw.sources.reading import Names
 from tallyclaw.sources.values.choice import habits_in
@@ -95,12 +95,8 @@ def _settled_by_each_other(files: Sequence[_File], importer: Importer) -> Iterat
         yield replace(file, dataset=importer.settled(file.dataset, file.path, file.source.options, habits, reason))
 
 
-def _stem(path: Path) -> str:
-    return table_name(Path(path.name.removesuffix(".gz")).stem)
-
-
 def _tables_of(file: _File, names: Names) -> list[Table]:
-    given, stem = file.source.name, _stem(file.path)
+    given, stem = file.source.name, table_name_of(file.path)
     base = stem if given is None else given if file.is_alone else f"{given}_{stem}"
     count = sum(not imported.found.is_text for imported in file.dataset.tables)
     wide = [
@@ -149,7 +145,7 @@ def with_final_references(tables: Sequence[Table]) -> list[Table]:
 
 def _stack_name(source: Source) -> str | None:
     path = Path(source.location)
-    return source.name or (_stem(path) if path.exists() else None)
+    return source.name or (table_name_of(path) if path.exists() else None)
 
 
 def _with_stacks(tables: list[Table], groups: list[list[Table]], names: Names, whole: str | None) -> list[Table]:
@@ -158,7 +154,7 @@ def _with_stacks(tables: list[Table], groups: list[list[Table]], names: Names, w
         series = {series_name(table.name) for table in group}
         shared = series.pop() if len(series) == 1 else ""
         is_all = len(group) == sum(not table.is_text for table in tables)
-        wanted = (whole if is_all else None) or shared or whole or _stem(Path(group[0].origin).parent)
+        wanted = (whole if is_all else None) or shared or whole or table_name_of(Path(group[0].origin).parent)
         stack = stacked(group, _titles(group), names.claim(wanted))
         stack = replace(stack, label=shared if shared != stack.name else "")
         tables = [

@@ -86,6 +86,10 @@ def table_name(text: str) -> str:
     return "".join(char if unicodedata.category(char)[0] in "LNM" else "_" for char in lowered) or "_"
 
 
+def table_name_of(path: Path) -> str:
+    return table_name(Path(path.name.removesuffix(".gz")).stem)
+
+
 def shown(path: Path) -> str:
     """As short as the user probably typed it."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) and path != Path.cwd() else path)

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,10 @@ BUSY_SECONDS = 30
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(6)}"
+
+
+def start_of_today() -> float:
+    return datetime.combine(date.today(), datetime.min.time()).timestamp()
 
 
 def to_json(value: Any) -> str:

@@ -10,9 +10,10 @@ from tallyclaw.agent.events import Answered, RunEnded
 from tallyclaw.channels.lines import Line, State
 from tallyclaw.channels.protocol import Place
 from tallyclaw.channels.steps import steps_in
-from tallyclaw.data.events import FiguresChecked
 from tallyclaw.errors import Conflict
 from tallyclaw.evidence.marks import marked
+from tallyclaw.outcome import figures_of
+from tallyclaw.server.routes.sessions import DatasetIds
 from tallyclaw.server.services import Given, Input, Services, View
 from tallyclaw.server.views import ApprovalView
 from tallyclaw.store.mail import Errand
@@ -23,7 +24,6 @@ from tallyclaw.threads import in_thread
 DAY_SECONDS = 24 * 3600
 
 router = APIRouter(tags=["channels"])
-DatasetIds = Annotated[list[str], Field(max_length=1000)]
 
 
 class ChannelView(View):
@@ -188,7 +188,7 @@ def _channel(services: Services, line: Line) -> ChannelView:
 def _run(services: Services, channel: str, errand: Errand) -> ChannelRun:
     app = services.supervisor.app_of(errand.run_id)
     run, log = app.records.runs.get(errand.run_id), app.records.events
-    figures = next((each.figures for each in reversed(log.of_run(run.id, FiguresChecked))), ())
+    figures = figures_of(app.records, run.id)
     answer = "".join(marked(each.text, figures) for each in log.of_run(run.id, Answered))
     pending = app.records.approvals.pending(run.id)
     return ChannelRun(

@@ -217,6 +217,16 @@ class HermesSettings(Section):
     model: str | None = None
 
 
+class AutopilotSettings(Section):
+    budget: float = Field(default=1, ge=0)
+    proposal_hours: float = Field(default=1, gt=0, le=24 * 365)
+    pause_after: int = Field(default=5, ge=1)
+
+
+class CockpitSettings(Section):
+    simulate: Literal["idle", "busy", "failed", "approvals", "degraded", "discord", "pages"] | None = None
+
+
 class Settings(BaseSettings):
     """Every setting is described in docs/settings.md; a test fails on one that is not."""
 
@@ -270,6 +280,8 @@ class Settings(BaseSettings):
     openclaw: OpenClawSettings = OpenClawSettings()
     hermes: HermesSettings = HermesSettings()
     codex: CodexSettings = CodexSettings()
+    autopilots: AutopilotSettings = AutopilotSettings()
+    cockpit: CockpitSettings = CockpitSettings()
     plugins: dict[str, dict[str, Any]] = {}
 
     # These keep the names that their providers gave them.

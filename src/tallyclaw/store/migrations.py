@@ -265,4 +265,47 @@ MIGRATIONS: tuple[str, ...] = (
         reverted_at REAL
     ) STRICT;
     """,
+    """
+    CREATE TABLE autopilots (
+        id TEXT PRIMARY KEY,
+        principal TEXT NOT NULL REFERENCES principals,
+        name TEXT NOT NULL,
+        definition TEXT NOT NULL,
+        state TEXT NOT NULL,
+        original TEXT,
+        UNIQUE (principal, name)
+    ) STRICT;
+
+    CREATE TABLE firings (
+        id TEXT PRIMARY KEY,
+        autopilot TEXT NOT NULL REFERENCES autopilots ON DELETE CASCADE,
+        slot TEXT NOT NULL,
+        scheduled_for REAL NOT NULL,
+        status TEXT NOT NULL,
+        run TEXT REFERENCES runs ON DELETE SET NULL,
+        record TEXT NOT NULL,
+        UNIQUE (autopilot, slot)
+    ) STRICT;
+    """,
+    """
+    CREATE TABLE timeline (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at REAL NOT NULL,
+        origin TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        severity TEXT NOT NULL,
+        title TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        detail TEXT NOT NULL
+    ) STRICT;
+
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at REAL NOT NULL,
+        method TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        record TEXT NOT NULL
+    ) STRICT;
+    """,
 )

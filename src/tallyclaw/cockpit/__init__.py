@@ -1,0 +1,1 @@
+"""One view over our own runs and an OpenClaw gateway's."""

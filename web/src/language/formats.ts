@@ -23,3 +23,17 @@ export function duration(seconds: number): string {
   const maximumFractionDigits = amount < 10 ? 1 : 0;
   return amount.toLocaleString(language, { style: "unit", unit, unitDisplay: "narrow", maximumFractionDigits });
 }
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+/** As in "in 3 hours" and "5 minutes ago". */
+export function relative(seconds: number): string {
+  const ahead = seconds - Date.now() / 1000;
+  const [unit, length] = UNITS.find((each) => Math.abs(ahead) >= each[1]) ?? (["second", Infinity] as const);
+  const numeric = unit === "second" ? "auto" : "always";
+  return new Intl.RelativeTimeFormat(language, { numeric }).format(Math.round(ahead / length), unit);
+}

@@ -286,6 +286,22 @@ MIGRATIONS: tuple[str, ...] = (
         record TEXT NOT NULL,
         UNIQUE (autopilot, slot)
     ) STRICT;
+
+    CREATE TABLE letters (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        channel TEXT NOT NULL,
+        autopilot TEXT NOT NULL REFERENCES autopilots ON DELETE CASCADE,
+        subject TEXT NOT NULL,
+        room TEXT NOT NULL,
+        thread TEXT NOT NULL,
+        content TEXT NOT NULL,
+        state TEXT NOT NULL DEFAULT 'waiting',
+        problem TEXT NOT NULL DEFAULT '',
+        at REAL NOT NULL,
+        UNIQUE (subject, channel, room, thread)
+    ) STRICT;
+    CREATE INDEX letters_open ON letters (channel) WHERE state IN ('waiting', 'posted');
+    CREATE INDEX letters_by_autopilot ON letters (autopilot);
     """,
     """
     CREATE TABLE timeline (

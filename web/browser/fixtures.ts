@@ -88,7 +88,9 @@ export async function expectAccessible(page: Page) {
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
   // Colours are measured, so nothing may be in the middle of fading in.
   await page.waitForTimeout(400);
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  // Only frames need the slower way, in which axe opens a second page.
+  const axe = new AxeBuilder({ page }).setLegacyMode(page.frames().length === 1);
+  const { violations } = await axe.options({ resultTypes: ["violations"] }).analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))).toEqual(
     [],

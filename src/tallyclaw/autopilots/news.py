@@ -33,3 +33,12 @@ class News(Part):
     """The message under the headline, as plain text."""
     is_told: bool = True
     """False if its condition held it back."""
+
+
+class Receipt(Part):
+    """Of one delivery. One to the console stays unread until its owner has looked."""
+
+    kind: Literal["console", "channel", "folder"]
+    where: str = ""
+    """The channel's name, or the file that was written."""
+    failure: str = ""

@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Origin = Literal["tallyclaw", "gateway"]
+Origin = Literal["tallyclaw", "gateway", "simulated"]
+"""Only what happens is ever `simulated`: the side of a simulated gateway is `gateway`."""
 Section = Literal["agents", "sessions", "tasks", "approvals", "schedules", "nodes", "health", "log", "cost"]
 Severity = Literal["critical", "warning", "info"]
 Status = Literal["queued", "running", "waiting", "blocked", "completed", "failed", "cancelled", "skipped", "idle"]

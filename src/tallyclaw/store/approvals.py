@@ -15,6 +15,7 @@ ApprovalKind = Literal["approval", "question", "outcome_unknown", "plan", "risk"
 
 `risk` asks whether a plan's step may count as done, though its checks hold it back.
 """
+_IS_PENDING = "status = 'pending' AND coalesce(expires_at > ?, true)"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Approval:
     feedback: str
     """The answer to a question, or the reason for a denial."""
     call_id: str = ""
+    expires_at: float | None = None
+    """Of an autopilot's proposal. Past this time it is expired, whether or not any process has noticed."""
 
     @property
     def options(self) -> list[str]:
@@ -69,8 +72,9 @@ class Approvals:
     def request(self, run_id: str, call_id: str, kind: ApprovalKind, tool: str, arguments: dict[str, Any]) -> Approval:
         """The call's approval, which is made the first time that it is asked for."""
         self._database.rows(
-            "INSERT INTO approvals SELECT ?, principal, id, ?, ?, ?, ?, 'pending', '', ? FROM runs "
-            "WHERE id = ? AND principal = ? ON CONFLICT DO NOTHING",
+            "INSERT INTO approvals SELECT ?1, principal, id, ?2, ?3, ?4, ?5, 'pending', '', ?6, "
+            "?6 + json_extract(configuration, '$.autopilot.proposal_seconds') FROM runs "
+            "WHERE id = ?7 AND principal = ?8 ON CONFLICT DO NOTHING",
             *(new_id("approval"), call_id, kind, tool, to_json(arguments), time.time(), run_id, self._principal),
         )
         return self._where("run = ? AND call_id = ?", run_id, call_id)[0]
@@ -81,7 +85,10 @@ class Approvals:
         raise NotFound(f'There is no approval "{approval_id}".')
 
     def pending(self, run_id: str | None = None) -> list[Approval]:
-        return self._where("status = 'pending' AND run = coalesce(?, run)", run_id)
+        return self._where(f"{_IS_PENDING} AND run = coalesce(?, run)", time.time(), run_id)
+
+    def of_run(self, run_id: str) -> list[Approval]:
+        return self._where("run = ?", run_id)
 
     def is_denied(self, run_id: str, call_id: str) -> bool:
         return bool(self._where("run = ? AND call_id = ? AND kind = 'approval' AND status = 'denied'", run_id, call_id))
@@ -112,12 +119,12 @@ class Approvals:
 
     def _change(self, approval_id: str, assignments: str, *values: str) -> Approval:
         """Compare and set: of two people who answer at once, one is told that it is settled."""
-        sql = f"UPDATE approvals SET {assignments} WHERE id = ? AND principal = ? AND status = 'pending' RETURNING *"
-        if row := self._database.row(sql, *values, approval_id, self._principal):
+        sql = f"UPDATE approvals SET {assignments} WHERE id = ? AND principal = ? AND {_IS_PENDING} RETURNING *"
+        if row := self._database.row(sql, *values, approval_id, self._principal, time.time()):
             return _approval(row)
         raise Conflict(f"{approval_id} is already {self.get(approval_id).status}.")
 
-    def _where(self, condition: str, *values: str | None) -> list[Approval]:
+    def _where(self, condition: str, *values: str | float | None) -> list[Approval]:
         sql = f"SELECT * FROM approvals WHERE {condition} AND principal = ? ORDER BY rowid"
         return [_approval(row) for row in self._database.rows(sql, *values, self._principal)]
 
@@ -130,4 +137,8 @@ def _approval(row: sqlite3.Row) -> Approval:
     arguments = json.loads(row["arguments"])
     # A call that is to be repeated has the attempt after its id.
     call_id = row["call_id"].rpartition(" ")[0] if row["kind"] == "outcome_unknown" else row["call_id"]
-    return Approval(row["id"], row["run"], row["kind"], row["tool"], arguments, row["status"], row["feedback"], call_id)
+    is_overdue = row["status"] == "pending" and row["expires_at"] is not None and row["expires_at"] <= time.time()
+    status = "expired" if is_overdue else row["status"]
+    return Approval(
+        row["id"], row["run"], row["kind"], row["tool"], arguments, status, row["feedback"], call_id, row["expires_at"]
+    )

@@ -101,6 +101,16 @@ class Chats:
             self._database.rows("UPDATE chats SET parent = ? WHERE id = ?", parent.id, chat.id)
         return chat
 
+    def unlisted(self, chat_id: str, title: str, scope: Scope, project_id: str | None) -> Chat:
+        """For work that starts by itself. It is its own parent."""
+        with self._database.transaction():
+            chat = self.save(chat_id, title, scope, project_id)
+            self._database.rows("UPDATE chats SET parent = id WHERE id = ?", chat.id)
+        return chat
+
+    def enlist(self, chat_id: str) -> None:
+        self._database.rows("UPDATE chats SET parent = NULL WHERE id = ? AND principal = ?", chat_id, self._principal)
+
     def change(
         self, chat_id: str, *, title: str | None = None, scope: Scope | None = None, is_held: bool | None = None
     ) -> None:

@@ -10,6 +10,7 @@ from typing import Literal
 from tallyclaw.errors import StoreError
 from tallyclaw.store.approvals import Approvals
 from tallyclaw.store.artifacts import ArtifactRows
+from tallyclaw.store.autopilots import AutopilotRows
 from tallyclaw.store.cells import CellRows
 from tallyclaw.store.chats import Chats
 from tallyclaw.store.database import Database, to_json
@@ -66,6 +67,7 @@ class Records:
         self.ledger = LedgerRows(database, principal.id)
         self.artifacts = ArtifactRows(database, principal.id)
         self.skills = SkillRows(database, principal.id)
+        self.autopilots = AutopilotRows(database, principal.id, home / "locks")
         self.shifts = Shifts(database)
         self.passwords = Passwords(home, principal.id)
 
@@ -94,6 +96,15 @@ class Store:
 
     def principals_with_open_runs(self) -> list[Principal]:
         return self._principals("runs WHERE status IN (SELECT value FROM json_each(?))", to_json(OPEN))
+
+    def principals_with_autopilots(self) -> list[Principal]:
+        """Or with chats that deleted ones have left."""
+        sql = """
+            SELECT id, kind FROM principals WHERE id IN (
+                SELECT principal FROM autopilots UNION SELECT principal FROM chats WHERE parent > '' AND parent = id
+            ) ORDER BY kind != 'owner', id
+        """
+        return [Principal(*row) for row in self.database.rows(sql)]
 
     def principal_of_run(self, run_id: str) -> Principal:
         """The owner if there is no such run, whose records then say so."""

@@ -273,6 +273,7 @@ MIGRATIONS: tuple[str, ...] = (
         definition TEXT NOT NULL,
         state TEXT NOT NULL,
         original TEXT,
+        seen TEXT,
         UNIQUE (principal, name)
     ) STRICT;
 
@@ -283,9 +284,17 @@ MIGRATIONS: tuple[str, ...] = (
         scheduled_for REAL NOT NULL,
         status TEXT NOT NULL,
         run TEXT REFERENCES runs ON DELETE SET NULL,
+        is_unread INTEGER NOT NULL DEFAULT 0,
         record TEXT NOT NULL,
         UNIQUE (autopilot, slot)
     ) STRICT;
+    CREATE INDEX firings_by_autopilot ON firings (autopilot);
+    CREATE INDEX firings_by_run ON firings (run);
+    CREATE INDEX firings_open ON firings (autopilot) WHERE status IN ('queued', 'running');
+    CREATE INDEX firings_unread ON firings (autopilot) WHERE is_unread;
+    CREATE INDEX chats_by_parent ON chats (parent);
+
+    ALTER TABLE approvals ADD COLUMN expires_at REAL;
 
     CREATE TABLE letters (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -115,6 +115,17 @@ class Runs:
         """
         return [run_id for (run_id,) in self._database.rows(sql, self._principal, project_id, without)]
 
+    def answered_by_query(self, words: str, limit: int) -> list[Run]:
+        """The latest of the listed chats' that have these casefolded words in their question."""
+        sql = """
+            SELECT runs.* FROM runs JOIN chats ON chats.id = runs.chat
+            WHERE runs.principal = ? AND status = 'completed' AND parent IS NULL AND instr(casefold(question), ?)
+            AND EXISTS (SELECT 1 FROM events WHERE run = runs.id AND once = 'answered')
+            AND EXISTS (SELECT 1 FROM events WHERE run = runs.id AND +kind = 'result_made')
+            ORDER BY runs.created_at DESC LIMIT ?
+        """
+        return [*map(_run, self._database.rows(sql, self._principal, words, limit))]
+
     def before(self, run: Run) -> Run | None:
         earlier = f"""id = (
             SELECT id FROM runs WHERE chat = ? AND id != ? AND {_HAS_BEGUN} ORDER BY place DESC LIMIT 1

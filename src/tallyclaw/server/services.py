@@ -23,6 +23,7 @@ from tallyclaw.supervisor import Supervisor
 from tallyclaw.threads import in_thread
 
 if TYPE_CHECKING:
+    from tallyclaw.cockpit.gateway.admin import Admin
     from tallyclaw.integrations.codex.account import SignIn
 
 T = TypeVar("T")
@@ -41,6 +42,12 @@ class Services:
         """Of the requests that are reading a file, or starting Python, now."""
         self.terminal: Terminal | None = None
         self.started_at = time.time()
+
+    @cached_property
+    def admin(self) -> "Admin":
+        from tallyclaw.cockpit.gateway.admin import Admin
+
+        return Admin(self.app, self.cockpit.link)
 
     @cached_property
     def codex_sign_in(self) -> "SignIn":

@@ -1,6 +1,7 @@
 """A feature adds its router here. A route that changes anything is no GET, so read-only mode leaves it out."""
 
 from tallyclaw.server.routes import (
+    admin,
     agent,
     agents,
     approvals,
@@ -63,6 +64,7 @@ _MODULES = (
     research,
     routing,
     mcp_servers,
+    admin,
     settings,
 )
 ROUTERS = [module.router for module in _MODULES]

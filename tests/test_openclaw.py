@@ -4,14 +4,11 @@ import asyncio
 import json
 import os
 import re
-import socket
-import subprocess
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 from aiohttp import web
 from conftest import RIDES
@@ -19,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from platforms.telegram import TOKEN as BOT_TOKEN
 from platforms.telegram import TelegramPlatform
+from real_gateway import LONG, NEWEST, OLDEST, SECRET, own_gateway
 from served import in_process, until
 from websockets.asyncio.server import serve
 from wire import Turn, Wire, call, fail, say
@@ -31,7 +29,6 @@ from tallyclaw.errors import ModelError, SettingsError
 from tallyclaw.integrations import node
 from tallyclaw.integrations.openclaw import plugin
 from tallyclaw.integrations.openclaw.address import Address, joined_address
-from tallyclaw.integrations.openclaw.configuration import ENVIRONMENT
 from tallyclaw.integrations.openclaw.connection import MISSED, READ, WRITE, Connection, Declined, Disconnected, Pushed
 from tallyclaw.integrations.openclaw.device import Device
 from tallyclaw.integrations.openclaw.gateway import Gateway
@@ -44,9 +41,12 @@ from tallyclaw.models.events import TextDrafted
 from tallyclaw.settings import load_settings
 from tallyclaw.skills.skill import Skill
 
-OLDEST, NEWEST = "2026.6.11", "2026.9.6"
-SECRET = "a-secret-of-the-gateway-0123456789"
-LONG = 400
+AS_A_USERS = {
+    "gateway": {"auth": {"mode": "password", "password": SECRET}},
+    "agents": {"defaults": {"model": {"primary": "theirs/m"}}},
+    "tools": {"profile": "coding"},
+    "plugins": {"allow": ["telegram"]},
+}
 
 
 def address_of(url, **settings):
@@ -310,44 +310,6 @@ class BotApi(TelegramPlatform):
         return await super()._answer(SimpleNamespace(path=request.path, post=lambda: asyncio.sleep(0, form)))
 
 
-@contextmanager
-def own_gateway(folder, version, channels):
-    """As a user has it: one agent, with a model and a profile of tools."""
-    program = asyncio.run(node.installed(package_of(version), load_settings(home=folder), print))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    unfetched = {"pricing" if version == OLDEST else "catalogRefresh": {"enabled": False}}
-    configuration = {
-        "gateway": {
-            "mode": "local",
-            "bind": "loopback",
-            "port": port,
-            "auth": {"mode": "password", "password": SECRET},
-        },
-        "agents": {"defaults": {"model": {"primary": "theirs/m"}, "heartbeat": {"every": "0m"}}},
-        "models": {"mode": "replace", **unfetched},
-        "tools": {"profile": "coding"},
-        "plugins": {"allow": ["telegram"], "slots": {"memory": "none"}},
-        "channels": channels,
-        "update": {"checkOnStart": False},
-        "logging": {"file": str(folder / "gateway.log")},
-    }
-    (folder / ".openclaw").mkdir(parents=True)
-    (path := folder / ".openclaw" / "openclaw.json").write_text(json.dumps(configuration))
-    command = [program.node, program.folder / "openclaw.mjs", "gateway", "run"]
-    cache = {"NODE_COMPILE_CACHE": str(program.folder.parents[2] / "compiled")}
-    environment = ENVIRONMENT | cache | {"HOME": str(folder), "PATH": program.search_path}
-    with (folder / "output.log").open("wb") as log:
-        process = psutil.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-    try:
-        until(lambda: b"[gateway] ready" in (folder / "output.log").read_bytes() or process.poll() is not None, LONG)
-        yield SimpleNamespace(url=f"ws://127.0.0.1:{port}", path=path, before=json.loads(path.read_bytes()))
-    finally:
-        for each in [*process.children(recursive=True), process]:
-            each.kill()
-        process.wait()
-
-
 @pytest.fixture(scope="module", params=[f"managed {OLDEST}", f"joined {NEWEST}"])
 def running(request, tmp_path_factory):
     """A server whose runtime is a real OpenClaw, which has a Telegram bot."""
@@ -364,7 +326,7 @@ def running(request, tmp_path_factory):
             environment.delenv(name)
         variables, theirs = {"OPENAI_BASE_URL": f"{model.url}/v1"}, None
         if kind == "joined":
-            theirs = stack.enter_context(own_gateway(folder / "theirs", version, channels))
+            theirs = stack.enter_context(own_gateway(folder / "theirs", version, {"channels": channels} | AS_A_USERS))
             variables |= {"OPENCLAW_GATEWAY_URL": theirs.url, "OPENCLAW_GATEWAY_PASSWORD": SECRET}
         else:
             (own := home / "runtimes/openclaw/.openclaw").mkdir(parents=True)

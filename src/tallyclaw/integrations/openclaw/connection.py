@@ -21,6 +21,8 @@ from tallyclaw.models.backend import Transient
 from tallyclaw.redaction import redacted
 
 ADMIN, WRITE, READ = "operator.admin", "operator.write", "operator.read"
+ANSWERS_APPROVALS = "exec-approvals"
+"""With no client that declares this, 2026.9 denies a command at once instead of asking."""
 LARGEST_FRAME = 25 * 1024**2
 HANDSHAKE_SECONDS = 60
 _ROLE = "operator"
@@ -59,6 +61,10 @@ Hear = Callable[[Pushed], None]
 class Hello:
     version: str
     methods: frozenset[str]
+    scopes: tuple[str, ...]
+    """Those that it granted."""
+    auth_mode: str
+    """`none` if it lets anyone in. Empty if it does not say."""
 
 
 class _Failure(BaseModel):
@@ -101,7 +107,9 @@ class Connection:
         """It ends when the connection does."""
 
     @classmethod
-    async def opened(cls, address: Address, device: Device, scopes: Sequence[str], hear: Hear) -> Self:
+    async def opened(
+        cls, address: Address, device: Device, scopes: Sequence[str], hear: Hear, capabilities: Sequence[str] = ()
+    ) -> Self:
         try:
             socket = await _WithoutRedirects(
                 address.url,
@@ -118,7 +126,7 @@ class Connection:
             raise Disconnected(f"OpenClaw's gateway at {address.url} cannot be reached: {cause}.") from error
         connection = cls(socket, address, hear)
         try:
-            await connection._greet(device, scopes)
+            await connection._greet(device, scopes, capabilities)
         except BaseException:
             await connection.close()
             raise
@@ -147,7 +155,7 @@ class Connection:
         await self._socket.close()
         await self.reading
 
-    async def _greet(self, device: Device, scopes: Sequence[str]) -> None:
+    async def _greet(self, device: Device, scopes: Sequence[str], capabilities: Sequence[str]) -> None:
         address = self._address
         # Ids and modes are closed lists, with no place for our name.
         client = {"id": "cli", "mode": "cli", "version": version("tallyclaw"), "platform": sys.platform}
@@ -157,6 +165,7 @@ class Connection:
             "maxProtocol": 4,
             "role": _ROLE,
             "scopes": [*scopes],
+            "caps": [*capabilities],
             "client": client | {"displayName": "Tallyclaw"},
             "auth": {name: value for name, value in secrets.items() if value},
         }
@@ -167,8 +176,9 @@ class Connection:
                 proof = device.proof(client, _ROLE, scopes, address.token, challenge.payload["nonce"])
                 hello = await self.call("connect", wish | {"device": proof})
             granted = {*hello["auth"]["scopes"]}
-            self.hello = Hello(str(hello["server"]["version"]), frozenset(hello["features"]["methods"]))
-        except (TimeoutError, KeyError, TypeError) as error:
+            methods, mode = frozenset(hello["features"]["methods"]), hello.get("snapshot", {}).get("authMode", "")
+            self.hello = Hello(str(hello["server"]["version"]), methods, tuple(sorted(granted)), str(mode))
+        except (TimeoutError, KeyError, TypeError, AttributeError) as error:
             raise Disconnected(f"What listens at {address.url} does not answer as OpenClaw's gateway does.") from error
         # A gateway may welcome a client, and grant it nothing.
         if ADMIN not in granted and (withheld := {*scopes} - granted - {READ if WRITE in granted else None}):

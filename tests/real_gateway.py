@@ -1,0 +1,144 @@
+"""A real OpenClaw gateway with a scripted model, and what its own user would do on it.
+
+`python tests/real_gateway.py VERSION` starts one and prints `{"url", "token"}`. Each line of its input, such as
+`["talk", "sales", "Hello"]`, then calls a method of `User` and prints the result. It ends with its input.
+"""
+
+import asyncio
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+from served import until
+from wire import Turn, Wire, call, say
+
+from tallyclaw.integrations import node
+from tallyclaw.integrations.openclaw.address import Address
+from tallyclaw.integrations.openclaw.configuration import ENVIRONMENT
+from tallyclaw.integrations.openclaw.device import Device
+from tallyclaw.integrations.openclaw.gateway import Gateway
+from tallyclaw.integrations.openclaw.managed import package_of
+from tallyclaw.settings import load_settings
+
+OLDEST, NEWEST = "2026.6.11", "2026.9.6"
+SECRET = "a-secret-of-the-gateway-0123456789"
+LONG = 400
+
+
+def merged(base, more):
+    return base | {name: merged(base[name], each) if name in base else each for name, each in more.items()}
+
+
+@contextmanager
+def own_gateway(folder, version, more):
+    """It fetches nothing, and has a home of its own. `more` is added to its configuration."""
+    program = asyncio.run(node.installed(package_of(version), load_settings(home=folder), lambda _: None))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    configuration = {
+        "gateway": {"mode": "local", "bind": "loopback", "port": port},
+        "agents": {"defaults": {"heartbeat": {"every": "0m"}}},
+        "models": {"mode": "replace", "pricing" if version == OLDEST else "catalogRefresh": {"enabled": False}},
+        "plugins": {"slots": {"memory": "none"}},
+        "update": {"checkOnStart": False},
+        "logging": {"file": str(folder / "gateway.log")},
+    }
+    (folder / ".openclaw").mkdir(parents=True)
+    (path := folder / ".openclaw" / "openclaw.json").write_text(json.dumps(merged(configuration, more)))
+    command = [program.node, program.folder / "openclaw.mjs", "gateway", "run"]
+    cache = {"NODE_COMPILE_CACHE": str(program.folder.parents[2] / "compiled")}
+    environment = ENVIRONMENT | cache | {"HOME": str(folder), "PATH": program.search_path}
+    with (output := folder / "output.log").open("wb") as log:
+        process = psutil.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    try:
+        until(lambda: b"[gateway] ready" in output.read_bytes() or process.poll() is not None, LONG)
+        assert process.poll() is None, output.read_text()
+        yield SimpleNamespace(url=f"ws://127.0.0.1:{port}", path=path, before=json.loads(path.read_bytes()))
+    finally:
+        for each in [*process.children(recursive=True), process] if process.poll() is None else []:
+            each.kill()
+        process.wait()
+
+
+def _reply(body):
+    """It does what the last message that begins with a word in capitals tells it."""
+    orders = re.findall(r"(SAY|RUN|STALL)<(.*?)>", json.dumps([m for m in body["messages"] if m["role"] == "user"]))
+    match orders[-1] if orders else None:
+        case ("SAY", text):
+            return say(text)
+        case ("STALL", _):
+            return Turn("Too late.", stalls=LONG)
+        case ("RUN", command) if body["messages"][-1]["role"] != "tool":
+            return call("exec", command=command)
+    return say("Done.")
+
+
+class User:
+    """Another client of the gateway. Each method gives the key of the session, or the id of the job."""
+
+    def __init__(self, url, folder):
+        self.url, self.token = url, SECRET
+        self._device = Device(load_settings(home=folder))
+
+    def call(self, method, **params):
+        async def calling():
+            async with Gateway(Address(self.url, self.token), self._device) as gateway:
+                return await gateway.call(method, **params)
+
+        return asyncio.run(calling())
+
+    def talk(self, session, reply):
+        return self._send(session, f"SAY<{reply}>")
+
+    def start_long_run(self, session):
+        return self._send(session, "STALL<>")
+
+    def ask_approval(self, session, command):
+        """2026.9 asks only while a client that answers approvals is connected, as the cockpit is."""
+        return self._send(session, f"RUN<{command}>")
+
+    def add_cron_job(self, name, reply="Done."):
+        job = {"schedule": {"kind": "every", "everyMs": 86_400_000}, "sessionTarget": "isolated", "wakeMode": "now"}
+        work = {"kind": "agentTurn", "message": f"SAY<{reply}>"}
+        return self.call("cron.add", name=name, payload=work, delivery={"mode": "none"}, **job)["id"]
+
+    def _send(self, session, message):
+        key = f"agent:main:{session}"
+        self.call("chat.send", sessionKey=key, message=message, idempotencyKey=os.urandom(8).hex())
+        return key
+
+
+@contextmanager
+def real_gateway(folder, version):
+    """Its one agent has `exec`, which always asks."""
+    with closing(Wire()) as model:
+        model.script(_reply)
+        described = {"id": "m", "name": "m", "contextWindow": 128_000, "maxTokens": 4096}
+        described["cost"] = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
+        provider = {"baseUrl": f"{model.url}/v1", "apiKey": "none", "api": "openai-completions", "models": [described]}
+        asking = {"host": "gateway", "security": "allowlist", "ask": "always"}
+        more = {
+            "gateway": {"auth": {"mode": "token", "token": SECRET}, "controlUi": {"enabled": False}},
+            "agents": {"defaults": {"model": {"primary": "scripted/m"}, "skipBootstrap": True, "skills": []}},
+            "models": {"providers": {"scripted": provider}},
+            "tools": {"allow": ["exec", "session_status"], "toolSearch": False, "exec": asking},
+            "plugins": {"enabled": False},
+            "browser": {"enabled": False},
+        }
+        with own_gateway(folder / "gateway", version, more) as gateway:
+            yield User(gateway.url, folder / "user")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, real_gateway(Path(scratch), sys.argv[1]) as user:
+        print(json.dumps({"url": user.url, "token": user.token}), flush=True)
+        for method, *arguments in map(json.loads, sys.stdin):
+            print(json.dumps(getattr(user, method)(*arguments)), flush=True)

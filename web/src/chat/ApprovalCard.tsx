@@ -17,16 +17,16 @@ const ACTIONS = {
   outcome_unknown: "Run it again",
 } as const;
 
+export const spelledOut = (text: string) =>
+  text.replace(INVISIBLE, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`);
+
 export function Arguments({ values }: { values: Record<string, unknown> }) {
   return Object.entries(values).map(([name, value]) => (
     <pre key={name} className="code">
       <Text span inherit c="dimmed">
         {name}:{" "}
       </Text>
-      {(typeof value === "string" && value ? value : JSON.stringify(value, null, 2)).replace(
-        INVISIBLE,
-        (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`,
-      )}
+      {spelledOut(typeof value === "string" && value ? value : JSON.stringify(value, null, 2))}
     </pre>
   ));
 }

@@ -2,13 +2,23 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Origin = Literal["tallyclaw", "gateway", "simulated"]
 """Only what happens is ever `simulated`: the side of a simulated gateway is `gateway`."""
 Section = Literal["agents", "sessions", "tasks", "approvals", "schedules", "nodes", "health", "log", "cost"]
 Severity = Literal["critical", "warning", "info"]
 Status = Literal["queued", "running", "waiting", "blocked", "completed", "failed", "cancelled", "skipped", "idle"]
+Kind = Literal["run", "tool", "message", "approval", "schedule", "task", "blocker", "link", "admin", "other"]
+ConcernKind = Literal[
+    "gateway", "health", "authentication", "approval", "blocked", "failed", "schedule",
+    "unowned", "node", "overlong", "silent", "stale",
+]  # fmt: skip
+"""The worst first."""
+
+_LARGEST_ID = 2**63 - 1
+OUR_AGENT = "Tallyclaw"
+"""The one that a chat has, unless it is given to a named agent or a team."""
 
 
 class Shown(BaseModel):
@@ -18,10 +28,12 @@ class Shown(BaseModel):
 
 
 class Action(Shown):
-    """A call of the Admin page's, or else a place in the console, or else a command to type."""
+    """A call of the Admin page's, a route of ours, or a place in the console. `command` does it in a terminal."""
 
     label: str
     method: str = ""
+    route: str = ""
+    """To post `params` to."""
     params: dict[str, Any] = {}
     page: str = ""
     command: str = ""
@@ -60,6 +72,8 @@ class Task(Shown):
     ended_at: float | None = None
     summary: str = ""
     """For one that failed or is blocked, why."""
+    is_followed_up: bool = False
+    """Its trouble asks for nothing more: its chat has gone on, or its schedule reports it."""
     actions: tuple[Action, ...] = ()
 
 
@@ -105,6 +119,8 @@ class Check(Shown):
     name: str
     is_well: bool
     detail: str = ""
+    severity: Severity = "critical"
+    """If it is not well."""
     actions: tuple[Action, ...] = ()
 
 
@@ -159,7 +175,7 @@ class LinkState(Shown):
 class Concern(Shown):
     id: str
     """The same for as long as it lasts."""
-    kind: str
+    kind: ConcernKind
     origin: Origin
     severity: Severity
     title: str
@@ -184,9 +200,35 @@ class Happening(Shown):
     """Given when it is stored."""
     at: float
     origin: Origin
-    kind: Literal["run", "tool", "message", "approval", "schedule", "task", "blocker", "link", "admin", "other"]
+    kind: Kind
     severity: Severity = "info"
     title: str
     agent: str = ""
     session: str = ""
     detail: Any = None
+
+
+class Search(BaseModel):
+    """A filter takes any of its values."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    q: str = Field(default="", max_length=200)
+    """Words that must all be there, in any case."""
+    origin: list[Origin] = []
+    kind: list[Kind] = []
+    severity: list[Severity] = []
+    agent: list[str] = []
+    session: list[str] = []
+    after: int = Field(default=0, ge=0, le=_LARGEST_ID)
+    before: int | None = Field(default=None, ge=0, le=_LARGEST_ID)
+    limit: int = Field(default=100, ge=1, le=1000)
+
+
+class Stretch(Shown):
+    happenings: tuple[Happening, ...]
+    """The newest first."""
+    has_more: bool
+    """Older ones match too. Ask with the last one's id as `before`."""
+    last_id: int
+    """Of all that is stored, whatever the filters. As `after`, it gives what is new."""

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from tallyclaw.app import App
 from tallyclaw.channels.lines import Channels
+from tallyclaw.cockpit.cockpit import Cockpit
 from tallyclaw.live_settings import LiveSettings
 from tallyclaw.server.access import Access
 from tallyclaw.server.terminal import Terminal
@@ -38,6 +39,7 @@ class Services:
         self.supervisor = Supervisor(app, self.settings)
         self.shelf = Shelf(app, served)
         self.channels = Channels(app, self.shelf, self.supervisor)
+        self.cockpit = Cockpit(app)
         self.imports: dict[int, Progress] = {}
         """Of the requests that are reading a file, or starting Python, now."""
         self.terminal: Terminal | None = None

@@ -12,17 +12,17 @@ from contextlib import suppress
 import uvicorn
 
 from tallyclaw.app import App
+from tallyclaw.cockpit.logs import start_logging
 from tallyclaw.errors import SettingsError
 from tallyclaw.server import console
 from tallyclaw.server.access import Access, is_loopback, token_for
 from tallyclaw.server.application import application
 from tallyclaw.server.guard import Guard
-from tallyclaw.server.logs import start_logging
 from tallyclaw.server.services import Services
 from tallyclaw.sources.finding import Source, find_files
+from tallyclaw.store.ownership import MODES_PROTECT_FILES
 
 CLOSING_SECONDS = 3
-MODES_PROTECT_FILES = os.name != "nt"
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +44,10 @@ def serve(app: App, sources: Sequence[Source], *, opens_browser: bool, with_cons
     if not MODES_PROTECT_FILES:
         _say(f"On Windows, file modes do not protect the keys in {app.settings.home}. The server stays on loopback.")
         app.use(app.settings.model_copy(update={"host": "127.0.0.1"}))
+    if exposure := app.store.exposure:
+        if not is_loopback(app.settings.host):
+            raise SettingsError(f"Other machines could reach {app.settings.host}, so the server stops here. {exposure}")
+        _say(exposure)
     access = Access(token_for(app.settings))
     app.store.keep_secret(access.token)
     with _listening(app.settings.host, app.settings.port) as listener:

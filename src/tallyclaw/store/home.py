@@ -1,13 +1,11 @@
 """The home folder, and the part of it that one principal may see."""
 
-import stat
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from tallyclaw.errors import StoreError
 from tallyclaw.store.approvals import Approvals
 from tallyclaw.store.artifacts import ArtifactRows
 from tallyclaw.store.autopilots import AutopilotRows
@@ -16,11 +14,12 @@ from tallyclaw.store.chats import Chats
 from tallyclaw.store.database import Database, to_json
 from tallyclaw.store.datasets import Datasets
 from tallyclaw.store.events import E, EventLog
-from tallyclaw.store.files import FileStore, explained_write, private_folder
+from tallyclaw.store.files import FileStore, explained_write
 from tallyclaw.store.ledger import LedgerRows
 from tallyclaw.store.mail import Mail
 from tallyclaw.store.members import Members
 from tallyclaw.store.named_datasets import NamedDatasets
+from tallyclaw.store.ownership import take_possession
 from tallyclaw.store.passwords import PASSWORDS_FILE, Passwords
 from tallyclaw.store.projects import Projects
 from tallyclaw.store.results import ResultRows
@@ -32,7 +31,8 @@ DATABASE_FILE = "tallyclaw.db"
 TOKEN_FILE = "token"
 MCP_SERVERS_FILE = "mcp-servers.json"
 KEY_FILES = (".env", TOKEN_FILE, PASSWORDS_FILE, MCP_SERVERS_FILE)
-_WRITTEN_BY_HAND = {"settings.toml", ".env", "metrics.yaml", "skills", "agents", "teams", "tools"}
+LEAST_FREE = 100e6
+"""Bytes. With fewer, the doctor and the cockpit say that the disk is not well."""
 _USES_OF_FILES = """(
     SELECT file, created_at AS at, chat FROM results UNION ALL
     SELECT json_extract(payload, '$.body'), at, chat FROM events JOIN runs ON runs.id = run WHERE kind = 'request_sent'
@@ -77,12 +77,9 @@ class Store:
         self.home = home
         self.secrets: list[str] = []
         """What no event may hold."""
-        if home.exists() and not home.is_dir():
-            raise StoreError(f"{home} is a file, so it cannot be Tallyclaw's home. Set TALLYCLAW_HOME to a folder.")
-        with explained_write(private_folder(home)):
-            # A folder that holds other things may be shared on purpose; what we put in it is owner-only anyway.
-            if {path.name for path in home.iterdir()} <= _WRITTEN_BY_HAND:
-                home.chmod(stat.S_IRWXU)
+        self.exposure = take_possession(home, DATABASE_FILE)
+        """Why the home is not owner-only, and how to mend that."""
+        with explained_write(home):
             self.database = Database(home / DATABASE_FILE)
         self.members = Members(self.database)
 

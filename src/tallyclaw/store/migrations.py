@@ -322,8 +322,39 @@ MIGRATIONS: tuple[str, ...] = (
         title TEXT NOT NULL,
         agent TEXT NOT NULL,
         session TEXT NOT NULL,
+        chat TEXT REFERENCES chats ON DELETE CASCADE,
+        autopilot TEXT REFERENCES autopilots ON DELETE CASCADE,
+        words TEXT NOT NULL,
         detail TEXT NOT NULL
     ) STRICT;
+    CREATE INDEX timeline_by_origin ON timeline (origin);
+    CREATE INDEX timeline_by_chat ON timeline (chat) WHERE chat IS NOT NULL;
+    CREATE INDEX timeline_by_autopilot ON timeline (autopilot) WHERE autopilot IS NOT NULL;
+
+    CREATE TABLE timeline_marks (event INTEGER NOT NULL, change INTEGER NOT NULL) STRICT;
+    INSERT INTO timeline_marks VALUES (0, 0);
+
+    CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        source TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        status TEXT NOT NULL DEFAULT '',
+        event INTEGER NOT NULL DEFAULT 0,
+        at REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400)
+    ) STRICT;
+    CREATE TRIGGER change_noted AFTER INSERT ON changes
+    BEGIN UPDATE changes SET event = coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'events'), 0)
+    WHERE id = new.id; DELETE FROM changes WHERE id <= new.id - 10000; END;
+    CREATE TRIGGER approval_settled AFTER UPDATE OF status ON approvals WHEN new.status != old.status
+    BEGIN INSERT INTO changes (source, subject, status) VALUES ('approval', new.id, new.status); END;
+    CREATE TRIGGER firing_made AFTER INSERT ON firings WHEN new.status != 'queued'
+    BEGIN INSERT INTO changes (source, subject, status) VALUES ('firing', new.id, new.status); END;
+    CREATE TRIGGER firing_moved AFTER UPDATE OF status ON firings WHEN new.status != old.status
+    BEGIN INSERT INTO changes (source, subject, status) VALUES ('firing', new.id, new.status); END;
+    CREATE TRIGGER blocker_entered AFTER INSERT ON ledger
+    WHEN new.kind = 'readiness'
+    OR new.kind IN ('plan', 'finding', 'validation', 'review') AND instr(new.record, '"block')
+    BEGIN INSERT INTO changes (source, subject) VALUES (new.kind, new.id); END;
 
     CREATE TABLE audit (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -6,6 +6,7 @@ from tallyclaw.server.routes import (
     agents,
     approvals,
     channels,
+    cockpit,
     codex,
     datasets,
     findings,
@@ -66,5 +67,6 @@ _MODULES = (
     mcp_servers,
     admin,
     settings,
+    cockpit,
 )
 ROUTERS = [module.router for module in _MODULES]

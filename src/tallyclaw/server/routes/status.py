@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request
 
+from tallyclaw.cockpit.logs import newest_lines
 from tallyclaw.errors import NotFound
 from tallyclaw.models.choice import choose_models
 from tallyclaw.models.events import RequestSent, TokensUsed
-from tallyclaw.server.logs import newest_lines
 from tallyclaw.server.services import Given, View
 from tallyclaw.settings import Privacy
 

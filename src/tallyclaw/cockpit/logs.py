@@ -9,29 +9,30 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
-from tallyclaw.redaction import redacted_json
+from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.store.files import private_folder
 
 LOG_BYTES = 5 * 1024**2
 OLD_LOGS = 3
+_LONGEST_TRACE = 100_000
 _TAIL_BYTES = 256 * 1024
 
 
 class _JsonLines(logging.Formatter):
     def __init__(self, secrets: Collection[str]) -> None:
         super().__init__()
-        self._secrets = secrets
+        self._boundary = Boundary(secrets)
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
-            "message": record.getMessage().strip(),
-            "facts": getattr(record, "facts", {}),
+            "message": self._boundary.text(record.getMessage().strip()),
+            "facts": self._boundary.value(getattr(record, "facts", {})),
         }
         if record.exc_info:
-            line["trace"] = self.formatException(record.exc_info)
-        return redacted_json(json.dumps(line, ensure_ascii=False), self._secrets)
+            line["trace"] = self._boundary.text(self.formatException(record.exc_info), _LONGEST_TRACE)
+        return json.dumps(line, ensure_ascii=False)
 
 
 def start_logging(home: Path, secrets: Collection[str]) -> None:

@@ -1,0 +1,94 @@
+"""Both sides in one view, behind the boundary. Until it is looked at, or a gateway is named, it loads nothing."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tallyclaw.app import App
+from tallyclaw.cockpit.attention import attention
+from tallyclaw.cockpit.boundary import Boundary
+from tallyclaw.cockpit.link import Link
+from tallyclaw.cockpit.picture import Check, Happening, LinkState, Picture, Search, Side, Stretch
+from tallyclaw.errors import StoreError
+from tallyclaw.threads import in_thread
+
+if TYPE_CHECKING:
+    from tallyclaw.cockpit.ours import OurSide
+    from tallyclaw.cockpit.timeline import Timeline
+
+BATCH_SECONDS = 0.1
+RETRY_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+class Cockpit:
+    """Its methods belong to the event loop."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._heard = asyncio.Event()
+        self.boundary = Boundary(app.store.secrets)
+        self.link = Link(app, self._hear)
+
+    @cached_property
+    def timeline(self) -> "Timeline":
+        from tallyclaw.cockpit.timeline import Timeline
+
+        return Timeline(self._app.store, self.boundary)
+
+    @cached_property
+    def _ours(self) -> "OurSide":
+        from tallyclaw.cockpit.ours import OurSide
+
+        return OurSide(self._app, self.boundary)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        storing = asyncio.create_task(self._keep_storing())
+        try:
+            async with self.link.running():
+                yield
+        finally:
+            storing.cancel()
+            await asyncio.wait([storing])
+            await self._store()
+
+    async def picture(self, checks: Sequence[Check] = ()) -> Picture:
+        """`checks` are those that only a server can make."""
+        return await in_thread(self._picture, self._ours, checks, self.link.side(), self.link.state())
+
+    async def find(self, search: Search) -> Stretch:
+        return await in_thread(self.timeline.find, search)
+
+    def _picture(self, our_side: "OurSide", checks: Sequence[Check], gateway: Side | None, link: LinkState) -> Picture:
+        shown, is_read_only = self.boundary.shown, self._app.settings.read_only
+        ours, gateway, link = shown(our_side.side(checks)), gateway and shown(gateway), shown(link)
+        concerns = attention(ours, gateway, link, time.time())
+        return Picture(attention=concerns, ours=ours, gateway=gateway, link=link, is_read_only=is_read_only)
+
+    def _hear(self, happening: Happening) -> None:
+        self.timeline.hear(happening)
+        self._heard.set()
+
+    async def _keep_storing(self) -> None:
+        while True:
+            await self._heard.wait()
+            await asyncio.sleep(BATCH_SECONDS)
+            if not await self._store():
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _store(self) -> bool:
+        if self._heard.is_set():
+            self._heard.clear()
+            try:
+                await in_thread(self.timeline.bring_up_to_date)
+            except StoreError as error:
+                logger.warning("The timeline waits. %s", error)
+                self._heard.set()
+                return False
+        return True

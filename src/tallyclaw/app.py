@@ -369,7 +369,7 @@ class App:
         requests = self.records.events.of_run(approval.run_id, ApprovalRequested)
         is_contained = any(each.approval_id == approval.id and each.stays_in_the_workspace for each in requests)
         is_theirs = approval.kind in ("question", "plan") or (is_contained and self.settings.sandbox.ask != "always")
-        return self.is_the_owners or not is_theirs
+        return self.is_the_owners or not is_theirs or self.records.runs.get(approval.run_id).is_a_firing
 
     def redacted(self, text: str) -> str:
         return redacted(text, self.store.secrets)

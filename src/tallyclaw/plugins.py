@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tallyclaw.agent import core
 from tallyclaw.agent.tools import Toolset
+from tallyclaw.autopilots import tools as autopilots
 from tallyclaw.charts import tools as charts
 from tallyclaw.cleaning import tools as cleaning
 from tallyclaw.data import checking
@@ -45,6 +46,7 @@ OPTIONAL = (
     files.tools,
     shell.tools,
     todos.tools,
+    autopilots.tools,
     memory.tools,
     skills.tools,
     learning.tools,

@@ -24,12 +24,15 @@ class Wishes:
     modes_for_once: Mapping[str, Any] = field(default_factory=dict)
     effort: str | None = None
     commission: Commission | None = None
+    asked_in: Mapping[str, str] | None = None
+    """The channel, room and thread of a question from a chat app."""
 
     def stored(self) -> dict[str, Any]:
         """All that a queued run has of a configuration."""
         parts = {
             "settings": self.effort and {"reasoning_effort": self.effort},
             "modes": dict(self.modes_for_once),
+            "asked_in": self.asked_in and dict(self.asked_in),
             "commission": self.commission and asdict(self.commission),
         }
         return {name: part for name, part in parts.items() if part}

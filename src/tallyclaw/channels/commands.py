@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from tallyclaw.app import App
+from tallyclaw.channels.autopilots import autopilots
 from tallyclaw.channels.conversation import UNTITLED, Conversation
 from tallyclaw.channels.files import described, doubts_in, offer_doubts
 from tallyclaw.channels.planning import edit_steps, list_plans, set_mode
@@ -34,6 +35,7 @@ HELP = "\n".join(
         "/auto on has me approve my own plans, and carry on",
         "/plans shows how far they have got",
         "/agent: NAME or /team: NAME gives the chat to one",
+        '/autopilots lists and pauses what I send by myself, as after "Send me this every Monday at 9"',
         "/help shows this",
         "",
         "Each works without its slash too.",
@@ -42,7 +44,7 @@ HELP = "\n".join(
 _SETTLED = "That has been settled already."
 _COMMAND = re.compile(
     r"/[a-z]+:?(\s.*)?|new|stop|help|files( clear)?|verbosity( \w+)?|"
-    r"(plan|auto) (on|off)|plans|steps( *\n.*)?|(agent|team):( [\w-]+)?",
+    r"(plan|auto) (on|off)|plans|steps( *\n.*)?|(agent|team):( [\w-]+)?|autopilots( (pause|resume) .+)?",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -131,9 +133,10 @@ async def _choose(conversation: Conversation, _key: str, words: list[str]) -> st
     try:
         conversation.office.supervisor.settle(approval.id, approve=choice == "yes" or bool(feedback), feedback=feedback)
     except Conflict:
-        return _SETTLED
-    is_anothers = store.principal_of_run(approval.run_id) != conversation.app.records.principal
-    return ("Approved." if choice == "yes" else "Denied.") * is_anothers
+        return "That has expired, so nothing was done." if approval.status == "expired" else _SETTLED
+    run = conversation.office.supervisor.app_of(approval.run_id).records.runs.get(approval.run_id)
+    goes_on_elsewhere = run.is_a_firing or store.principal_of_run(run.id) != conversation.app.records.principal
+    return ("Noted." if feedback else "Approved." if choice == "yes" else "Denied.") * goes_on_elsewhere
 
 
 async def _read(conversation: Conversation, _key: str, words: list[str]) -> str:
@@ -181,6 +184,7 @@ _OF_TEXT: dict[str, Callable[[Conversation, str, str], str]] = {
     "auto": partial(set_mode, "auto"),
     "plans": lambda conversation, *_: list_plans(conversation),
     "steps": edit_steps,
+    "autopilots": autopilots,
     "agent": partial(_give_to, "agent"),
     "team": partial(_give_to, "team"),
 }

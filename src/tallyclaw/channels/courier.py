@@ -8,7 +8,7 @@ import time
 from tallyclaw.channels.post import Outgoing, Post
 from tallyclaw.channels.protocol import Adapter, RateLimited, Refused, Unreachable
 from tallyclaw.channels.workers import work_through
-from tallyclaw.store.mail import Mail, OutboxRow
+from tallyclaw.store.mail import AS_A_FILE, Mail, OutboxRow
 
 FIRST_WAIT, LONGEST_WAIT = 1.0, 300.0
 MOST_TRIES = 20
@@ -87,6 +87,6 @@ class Courier:
             self._mail.outbox.give_up(row, cause)
             if message.file and message.as_picture:
                 again = message.model_copy(update={"as_picture": False})
-                self._mail.outbox.add(f"{row.key} as a file", message.place.room, again.model_dump_json())
+                self._mail.outbox.add(row.key + AS_A_FILE, message.place.room, again.model_dump_json())
             elif message.file:
                 self._post.say(message.place, f"{row.key} failed", f"I could not send {message.file.name}. {cause}")

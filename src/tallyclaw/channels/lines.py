@@ -95,6 +95,7 @@ class Line:
     async def _work(self) -> None:
         # Here, so that a server with no channel never loads them.
         from tallyclaw.channels.courier import Courier
+        from tallyclaw.channels.forwarding import Forwarder
         from tallyclaw.channels.office import Office
         from tallyclaw.channels.post import Post
         from tallyclaw.channels.reception import Reception
@@ -108,7 +109,8 @@ class Line:
                 office = Office(self._app, self._shelf, self._supervisor, self._people, self.mail, adapter, post)
                 try:
                     async with asyncio.TaskGroup() as tasks:
-                        for worker in (Reception(office), Relay(office), Courier(self.mail, adapter, post)):
+                        courier = Courier(self.mail, adapter, post)
+                        for worker in (Reception(office), Relay(office), Forwarder(office), courier):
                             tasks.create_task(worker.run())
                         tasks.create_task(self._prune())
                         await adapter.listen(StoredInbox(self.mail))

@@ -74,6 +74,14 @@ class People:
         memos = self._app.store.mail(channel).memos
         return [room for owner in owners if owner and (room := memos.get("room", owner.id))]
 
+    def is_shut_out(self, channel: str, room: str) -> bool:
+        """Whether the room is a group's or a person's who may no longer use the bot."""
+        if group := self._members.find(member_id(channel, room, is_group=True)):
+            return group.is_revoked
+        people = self._app.store.mail(channel).memos.keys_of("room", room)
+        addresses = [each.removeprefix(member_id(channel, "")) for each in people]
+        return bool(addresses) and not any(self.person(channel, each) for each in addresses)
+
     def invite(self, channel: str, role: Literal["owner", "guest"], shared: Sequence[str], seconds: float) -> str:
         code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LENGTH))
         self._members.invite(_digest(code), channel, role, self._on_the_shelf(shared), time.time() + seconds)
@@ -115,9 +123,11 @@ class People:
         return changed
 
     def erase(self, member: Member) -> None:
-        """With a guest's or a group's chats, files and memory."""
+        """With a guest's or a group's chats, files, memory and autopilots."""
         if member.role != "owner":
             theirs = self._app.of(principal_of(member))
+            for autopilot in theirs.records.autopilots.all():
+                theirs.records.autopilots.delete(autopilot["id"])
             while chats := theirs.records.chats.recent(100):
                 for chat in chats:
                     theirs.delete_chat(chat.id)

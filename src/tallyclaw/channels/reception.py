@@ -132,11 +132,11 @@ class Reception:
             # It was asked of other files.
             supervisor.stop(pending.run_id)
         chat = conversation.open(text)
-        wishes = Wishes(modes_for_once={"attended": True})
+        place = conversation.place
+        asked_in = {"channel": self._mail.channel, "room": place.room, "thread": place.thread}
+        wishes = Wishes(modes_for_once={"attended": True}, asked_in=asked_in)
         run = conversation.app.enqueue(text, chat.id, [*map(Source.restored, chat.scope)], wishes=wishes)
-        self._mail.errands.add(
-            Errand(run.id, person.id, person.name, conversation.place.model_dump_json(), time.time())
-        )
+        self._mail.errands.add(Errand(run.id, person.id, person.name, place.model_dump_json(), time.time()))
         supervisor.wake()
         waits_for_the_owner = pending and not may_decide(conversation, pending)
         return "That is next. The last request still waits for my owner; /stop withdraws both." * bool(

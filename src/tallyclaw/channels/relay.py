@@ -1,26 +1,24 @@
 """Following each run that a chat app asked for, and posting its progress, what it waits for, and its reply."""
 
 import asyncio
-import json
 import logging
 from contextlib import aclosing
 
 from tallyclaw.agent.afterthought import is_due
 from tallyclaw.agent.events import Announced, Answered
 from tallyclaw.app import App
+from tallyclaw.channels.asking import choices_for, request_in
 from tallyclaw.channels.files import offer_doubts
 from tallyclaw.channels.office import Office
-from tallyclaw.channels.planning import decisions_on, plan_offered
 from tallyclaw.channels.progress import Progress
-from tallyclaw.channels.protocol import Button, Place
-from tallyclaw.channels.replies import Composer, Reply
-from tallyclaw.channels.text import Block, code, prose
+from tallyclaw.channels.protocol import Place
+from tallyclaw.channels.replies import Reply, files_of, reply_to
+from tallyclaw.channels.text import prose
 from tallyclaw.channels.workers import work_through
 from tallyclaw.errors import StoreError
-from tallyclaw.evidence.marks import WARNING, marked
+from tallyclaw.evidence.marks import WARNING
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.sources.finding import Source
 from tallyclaw.store.approvals import Approval
 from tallyclaw.store.events import Notice
 from tallyclaw.store.mail import Errand
@@ -93,24 +91,21 @@ class Relay:
         notices = app.records.events.of_run(errand.run_id, Notice)
         warnings = [prose(f"{WARNING} {notice.text}") for notice in notices if notice.warning]
         with self._mail.transaction():
+            choices = choices_for(approval)
             if approval.kind == "question":
-                options = enumerate(approval.options, 1)
-                choices = [Button(label=each, value=f"/choose {approval.id} {at}") for at, each in options]
-                self._post.offer(place, approval.id, [prose(approval.arguments["question"].strip() or "?")], choices)
+                self._post.offer(place, approval.id, request_in(approval, ""), choices)
                 return
-            choices = decisions_on(approval)
             if app.is_the_owners or not app.needs_the_owner(approval):
-                self._post.offer(place, approval.id, [*warnings, *_request(approval, "May I do this?")], choices)
+                self._post.offer(place, approval.id, [*warnings, *request_in(approval, "May I do this?")], choices)
                 return
             self._post.say(place, approval.id, "This needs my owner's approval, so I have asked for it.")
-            blocks = [*warnings, *_request(approval, f"May I do this for {errand.asker_name or errand.asker}?")]
+            blocks = [*warnings, *request_in(approval, f"May I do this for {errand.asker_name or errand.asker}?")]
             for room in self._office.people.rooms_of_the_owner(self._mail.channel):
                 self._post.offer(Place(room=room), f"{approval.id} {room}", blocks, choices)
 
     async def _reply(self, app: App, errand: Errand, place: Place) -> None:
         outcome = await in_thread(outcome_of, app.records, errand.run_id)
-        files = [source for source in map(Source.restored, outcome.run.scope) if not source.is_live]
-        catalog = await in_thread(app.library.catalog_of_what_is_left, files)
+        catalog = await in_thread(files_of, app, outcome.run)
         reply = await in_thread(self._composed, app, outcome, catalog)
         parts = await in_thread(self._post.parts, reply.blocks)
         with self._mail.transaction():
@@ -124,28 +119,4 @@ class Relay:
         if outcome.run.status is not RunStatus.COMPLETED:
             cause = self._office.for_anyone(outcome.cause)
             return Reply([prose(f"I could not answer. {cause}" if outcome.run.status is RunStatus.FAILED else cause)])
-        try:
-            return Composer(app, outcome, takes_zips=self._office.adapter.limits.takes_zips).reply(catalog)
-        except Exception:
-            logger.exception("A reply could not be laid out", extra={"facts": {"run": outcome.run.id}})
-            note = "I could not draw this answer's tables and charts. The server's log has the details."
-            blocks = [prose(marked(outcome.text, outcome.figures)), prose(note)]
-            return Reply(blocks, [path for path in outcome.files if path.is_file()])
-
-
-def _request(approval: Approval, question: str) -> list[Block]:
-    """With exactly what would run."""
-    if approval.kind == "plan":
-        return plan_offered(approval)
-    if approval.kind == "risk":
-        return [prose(question), prose(approval.request)]
-    if approval.kind == "outcome_unknown":
-        question = f"This was cut off, and may have taken effect. {question.replace('this', 'it again', 1)}"
-    lines = [f"{name}: {_spelled_out(value)}" for name, value in approval.arguments.items()]
-    return [prose(question), code("\n".join([approval.tool, *lines]))]
-
-
-def _spelled_out(value: object) -> str:
-    """No character of it is invisible, and no line of it can pass for another argument."""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return "".join(each if each.isprintable() else "\n    " if each == "\n" else ascii(each)[1:-1] for each in text)
+        return reply_to(app, outcome, catalog, self._office.adapter.limits)

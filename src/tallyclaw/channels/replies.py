@@ -1,5 +1,6 @@
 """What came of a run, as words, pictures and files."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 from tallyclaw.app import App
 from tallyclaw.channels import tables
 from tallyclaw.channels.markdown import blocks_of
+from tallyclaw.channels.protocol import Limits
 from tallyclaw.channels.remarks import remarks_on
 from tallyclaw.channels.tables import Grid
 from tallyclaw.channels.text import Block, prose
@@ -23,13 +25,17 @@ from tallyclaw.evidence.saving import save_result
 from tallyclaw.outcome import Outcome
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.reports.tools import ReportDrafted
+from tallyclaw.sources.finding import Source
 from tallyclaw.store.events import Event
+from tallyclaw.store.runs import Run
 
 SHOWN_ROWS = 15
 MOST_CHARTS = 5
 """Of a report, whose file has the rest."""
 MOST_FILES = 12
 MOST_UNZIPPED, LARGEST_UNZIPPED = 50, 200 * 1024**2
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -38,9 +44,23 @@ class Reply:
     files: list[Path] = field(default_factory=list)
 
 
-class Composer:
-    """It draws, so it belongs in a thread."""
+def files_of(app: App, run: Run) -> Catalog:
+    """Those of its sources that can be opened with no server."""
+    return app.library.catalog_of_what_is_left([each for each in map(Source.restored, run.scope) if not each.is_live])
 
+
+def reply_to(app: App, outcome: Outcome, catalog: Catalog, limits: Limits) -> Reply:
+    """It draws, so it belongs in a thread. If that fails, the words still go out."""
+    try:
+        return Composer(app, outcome, takes_zips=limits.takes_zips).reply(catalog)
+    except Exception:
+        logger.exception("A reply could not be laid out", extra={"facts": {"run": outcome.run.id}})
+        note = "I could not draw this answer's tables and charts. The server's log has the details."
+        blocks = [prose(marked(outcome.text, outcome.figures)), prose(note)]
+        return Reply(blocks, [path for path in outcome.files if path.is_file()])
+
+
+class Composer:
     def __init__(self, app: App, outcome: Outcome, *, takes_zips: bool) -> None:
         self._takes_zips = takes_zips
         self._app = app

@@ -33,6 +33,7 @@ _DOINGS = {
     "delegate": "Asking a sub-agent",
     "team": "The team is at work",
     "research": "Researching",
+    "autopilot": "",
     "plan": "",
     "list": "",
     "tools": "",

@@ -11,7 +11,11 @@ from tallyclaw.plans import typed
 from tallyclaw.plans.book import PlanBook
 from tallyclaw.store.approvals import Approval
 
-_PROMPTS = {"question": "Your answer", "plan": "Approve it? y, n, e to edit, or say what to change"}
+_PROMPTS = {
+    "question": "Your answer",
+    "plan": "Approve it? y, n, e to edit, or say what to change",
+    "autopilot": "Make it? y, n, or say what to change",
+}
 
 
 def decision_on(approval: Approval, app: App) -> tuple[bool, str]:
@@ -27,7 +31,7 @@ def decision_on(approval: Approval, app: App) -> tuple[bool, str]:
             return True, ""
         case "n" | "no":
             return False, ""
-        case "e" | "edit":
+        case "e" | "edit" if approval.kind == "plan":
             _edit(approval, app)
             return decision_on(app.records.approvals.get(approval.id), app)
     return False, words

@@ -1,5 +1,7 @@
 """Writing to chat apps. These are only rows, since the channel may run in another process, or be down."""
 
+import time
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +12,8 @@ from tallyclaw.autopilots.news import News
 from tallyclaw.store.home import Store
 from tallyclaw.store.letters import LetterRow, LetterRows
 
+PATIENCE_SECONDS = 120
+
 
 class NewsLetter(Part):
     kind: Literal["news"] = "news"
@@ -18,8 +22,6 @@ class NewsLetter(Part):
     news: News
     run_id: str | None = None
     """A run whose answer, charts and files go with it, as in a reply."""
-    answer: str = ""
-    """For work that has no run: Markdown, with its figures' marks."""
     files: tuple[Path, ...] = ()
     """They are read when they are sent, which may be days later."""
 
@@ -64,7 +66,7 @@ class Letters:
     def problem_of(self, autopilot_id: str) -> str:
         """Why its latest letter to some place is held or has failed."""
         rows = reversed(self._rows.of_autopilot(autopilot_id, limit=50))
-        latest = {(row.channel, row.room, row.thread): row.problem for row in rows}
+        latest = {(row.channel, row.room, row.thread): row.problem or _delay_of(row) for row in rows}
         return " ".join(dict.fromkeys(filter(None, latest.values())))
 
     def _tell_the_owner(self, autopilot_id: str, subject: str, letter: Letter) -> None:
@@ -74,4 +76,16 @@ class Letters:
 
 
 def letter_in(row: LetterRow) -> Letter:
-    return TypeAdapter[Letter](Annotated[Letter, Field(discriminator="kind")]).validate_json(row.content)
+    return _reader().validate_json(row.content)
+
+
+@cache
+def _reader() -> TypeAdapter[Letter]:
+    return TypeAdapter(Annotated[Letter, Field(discriminator="kind")])
+
+
+def _delay_of(row: LetterRow) -> str:
+    """A channel that is down cannot say so itself."""
+    is_late = row.state == "waiting" and time.time() - row.at > PATIENCE_SECONDS
+    is_news = is_late and isinstance(letter_in(row), NewsLetter)
+    return f"Its news waits for the channel {row.channel}, which is not connected." if is_news else ""

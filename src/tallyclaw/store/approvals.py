@@ -10,10 +10,11 @@ from typing import Any, Literal
 from tallyclaw.errors import Conflict, NotFound
 from tallyclaw.store.database import Database, new_id, to_json
 
-ApprovalKind = Literal["approval", "question", "outcome_unknown", "plan", "risk"]
+ApprovalKind = Literal["approval", "question", "outcome_unknown", "plan", "risk", "autopilot"]
 """`outcome_unknown` asks whether to repeat a call that was under way when its process ended.
 
-`risk` asks whether a plan's step may count as done, though its checks hold it back.
+`risk` asks whether a plan's step may count as done, though its checks hold it back. `autopilot` asks whether to make
+one, and its arguments have the `terms` and the `cautions` in words.
 """
 _IS_PENDING = "status = 'pending' AND coalesce(expires_at > ?, true)"
 
@@ -58,6 +59,9 @@ class Approval:
         if self.kind == "risk":
             asked = f'Accept the risk, and count "{self.arguments["step"]}" as done?'
             return "\n".join([asked, *(f"- {each}" for each in self.arguments["obstacles"])])
+        if self.kind == "autopilot":
+            terms = (f"{name}: {words}" for name, words in self.arguments["terms"].items())
+            return "\n".join(["Make this autopilot?", *terms, *self.arguments["cautions"]])
         call = f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False)}"
         if self.kind == "outcome_unknown":
             return f"Outcome unknown: {call} was cut off, and may have taken effect. Run it again?"

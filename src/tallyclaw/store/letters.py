@@ -46,9 +46,6 @@ class LetterRows:
         sql = "SELECT DISTINCT channel FROM memos WHERE json_extract(key, '$[0]') = 'room'"
         return [channel for (channel,) in self._database.rows(sql)]
 
-    def channels_owed(self) -> list[str]:
-        return [channel for (channel,) in self._database.rows(f"SELECT DISTINCT channel FROM letters WHERE {_IS_OPEN}")]
-
     def open(self, channel: str) -> list[LetterRow]:
         return self._where(f"channel = ? AND {_IS_OPEN} ORDER BY id", channel)
 

@@ -10,6 +10,8 @@ from tallyclaw.store.runs import OPEN
 
 KEPT_SECONDS = 14 * 24 * 3600
 """A message's id is remembered for longer than any platform delivers it again."""
+AS_A_FILE = " as a file"
+"""Ends the key of a picture that was refused, and is tried again as a plain file."""
 _IS_DUE = "revision > sent_revision AND failure = ''"
 
 
@@ -110,6 +112,17 @@ class OutboxRows:
         sql = "SELECT failure FROM outbox WHERE channel = ? AND failure != '' AND at >= ? ORDER BY rowid"
         return [failure for (failure,) in self._database.rows(sql, self._channel, since)]
 
+    def failures_once_through(self, prefix: str) -> list[str] | None:
+        """Of the messages whose keys begin so. None while any of them is still to be sent."""
+        sql = (
+            f"SELECT key, failure, {_IS_DUE} FROM outbox WHERE channel = ?1 AND key BETWEEN ?2 AND ?2 || char(0x10FFFF)"
+        )
+        rows = self._database.rows(sql, self._channel, prefix)
+        if any(is_due for *_, is_due in rows):
+            return None
+        keys = {key for key, *_ in rows}
+        return [failure for key, failure, _ in rows if failure and key + AS_A_FILE not in keys]
+
     def prune(self) -> None:
         self._database.rows(f"DELETE FROM outbox WHERE NOT ({_IS_DUE}) AND at < ?", time.time() - KEPT_SECONDS)
 
@@ -170,6 +183,11 @@ class Memos:
         row = self._database.row("SELECT value FROM memos WHERE channel = ? AND key = ?", self._channel, to_json(key))
         return json.loads(row[0]) if row else default
 
+    def keys_of(self, kind: str, value: Any) -> list[str]:
+        """The second parts of the keys that begin with `kind` and have this value."""
+        sql = "SELECT key FROM memos WHERE channel = ? AND value = ? AND json_extract(key, '$[0]') = ?"
+        return [json.loads(key)[1] for (key,) in self._database.rows(sql, self._channel, to_json(value), kind)]
+
     def set(self, *key: str, to: Any) -> None:
         self._database.rows("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", self._channel, to_json(key), to_json(to))
 
@@ -189,6 +207,7 @@ def forget_what_was_under_way(database: Database) -> None:
     database.rows("UPDATE inbox SET message = NULL")
     database.rows("UPDATE errands SET is_answered = 1")
     database.rows("DELETE FROM outbox")
+    database.rows("DELETE FROM letters WHERE state IN ('waiting', 'posted')")
     database.rows("DELETE FROM invitations")
     database.rows("DELETE FROM memos WHERE json_extract(key, '$[0]') IN ('cursor', 'choices')")
     busy = "SELECT chat FROM runs WHERE status IN (SELECT value FROM json_each(?))"

@@ -66,6 +66,11 @@ class Run:
         return self.configuration.get("assistant")
 
     @property
+    def is_a_firing(self) -> bool:
+        """Of an autopilot, so nobody is there."""
+        return "autopilot" in self.configuration
+
+    @property
     def was_dropped(self) -> bool:
         """It left its line without having begun."""
         return self.status is RunStatus.CANCELLED and "privacy" not in self.configuration

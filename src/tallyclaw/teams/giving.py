@@ -17,7 +17,7 @@ from tallyclaw.teams.roster import Roster
 from tallyclaw.teams.tools import delegate_to_subagent, team_run
 from tallyclaw.teams.types import GENERAL
 
-_OF_ANY_CHAT = ("plans", "memory")
+_OF_ANY_CHAT = ("plans", "memory", "autopilots")
 
 
 @dataclass(frozen=True)

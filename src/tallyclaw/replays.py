@@ -10,18 +10,17 @@ from tallyclaw.errors import NotFound, TallyclawError, UsageError
 from tallyclaw.evidence.passages import Passage
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.notebooks.lab import Lab
-from tallyclaw.outcome import outcome_of
+from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.replay.recipe import Recipe, recipe_of
 from tallyclaw.replay.running import Replayed, replay
 from tallyclaw.replay.sources import TableMissing, sources_for
 from tallyclaw.reports.bundles import read_bundle
 from tallyclaw.reports.document import Report
 from tallyclaw.reports.drafting import of_an_answer
-from tallyclaw.reports.exploring import Exploration
-from tallyclaw.reports.phrases import Phrases
-from tallyclaw.reports.quality import origins_of
+from tallyclaw.reports.refreshing import reads_other_files, refreshed
 from tallyclaw.sources.finding import Source
 from tallyclaw.store.events import Emit
+from tallyclaw.store.home import Records
 from tallyclaw.teams.events import TablesCompared
 
 
@@ -40,20 +39,7 @@ def original_of(app: App, named: str) -> Original:
     if run := records.runs.find(named):
         if not (outcome := outcome_of(records, run.id)).text or not outcome.results:
             raise UsageError("That run has no answer that rests on a query, so there is nothing to replay.")
-        answer = Passage(
-            text=outcome.text,
-            figures=outcome.figures,
-            result_ids=tuple(each.id for each in outcome.results),
-            by_model=True,
-        )
-        cited = {
-            outcome.results[-1].id,
-            *(each.result_id for each in outcome.figures),
-            *(result.id for _, result in outcome.charts),
-            *(result for each in records.events.of_run(run.id, TablesCompared) for result in each.result_ids),
-        }
-        answer = answer.model_copy(update={"result_ids": tuple(each for each in answer.result_ids if each in cited)})
-        recipe = recipe_of([answer], (), app.evidence(app.catalog([]), run.chat_id), records)
+        recipe = recipe_of([answer_of(records, outcome)], (), app.evidence(app.catalog([]), run.chat_id), records)
         return Original(recipe, [*map(Source.restored, run.scope)], run.chat_id, question=run.question)
     with suppress(NotFound):
         report = app.studio(chat_id := records.ledger.chat_of(named)).report(named)
@@ -62,6 +48,17 @@ def original_of(app: App, named: str) -> Original:
     if named.isprintable() and len(named) < 1000 and Path(named).is_file():
         return Original((bundle := read_bundle(Path(named))).recipe, [], None, bundle.report)
     raise NotFound(f'"{named[:200]}" is no run, no report and no file.')
+
+
+def answer_of(records: Records, outcome: Outcome) -> Passage:
+    """With only the results that it rests on, and not those of the way there."""
+    cited = {
+        *(each.id for each in outcome.grounds),
+        *(result.id for _, result in outcome.charts),
+        *(result for each in records.events.of_run(outcome.run.id, TablesCompared) for result in each.result_ids),
+    }
+    result_ids = tuple(each.id for each in outcome.results if each.id in cited)
+    return Passage(text=outcome.text, figures=outcome.figures, result_ids=result_ids, by_model=True)
 
 
 @dataclass(frozen=True)
@@ -74,11 +71,7 @@ class Again:
 
     @property
     def is_of_other_files(self) -> bool:
-        tables = self.evidence.catalog.by_name if self.evidence else {}
-        return any(
-            name in tables and tables[name].fingerprint != read.fingerprint
-            for name, read in self.original.recipe.tables.items()
-        )
+        return bool(self.evidence and reads_other_files(self.original.recipe, self.evidence))
 
     def chat_scope(self, app: App) -> list[Source]:
         """The original's sources, with the new ones in the place of those whose tables they took."""
@@ -100,24 +93,7 @@ class Again:
             shown = [(None, evidence.result(answer.result_ids[-1]))]
             report = of_an_answer(self.original.question, answer.text, answer.figures, shown, evidence)
             return report.model_copy(update={"summary": answer})
-        report = old.rebound(iter(replayed.passages), {name: each.id for name, each in replayed.results.items()})
-        if replayed.status == "same" and not self.is_of_other_files:
-            return report
-        say, catalog = Phrases(report.language), evidence.catalog
-        looks = [Exploration(catalog.table(each.table), catalog, say) for each in old.origins[:3] if not old.by_model]
-        earlier = say("Of the earlier data: {text}")
-        sections = tuple(
-            each.model_copy(
-                update={
-                    "cautions": tuple(
-                        text if text.startswith(earlier[:6]) else earlier.format(text=text) for text in each.cautions
-                    )
-                }
-            )
-            for each in report.sections
-        )
-        origins = origins_of(report.result_ids, evidence, say, looks)
-        return report.model_copy(update={"origins": origins, "sections": sections, "is_replayed": True})
+        return refreshed(old, self.original.recipe, replayed, evidence)
 
 
 @contextmanager

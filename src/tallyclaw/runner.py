@@ -99,6 +99,9 @@ class Runner:
 
         async def work() -> None:
             run = runs.get(log.run_id)
+            if "replay" in run.configuration:
+                await in_thread(self._replay, run)
+                return
             if _CUSTOM_TOOLS not in run.configuration:
                 versions = await in_thread(self._parts.toolbox.versions, self._settings)
                 run = replace(run, configuration=run.configuration | {_CUSTOM_TOOLS: versions})
@@ -122,6 +125,13 @@ class Runner:
         catalog = await in_thread(self._parts.library.catalog_of_what_is_left, _sources(run))
         async with self._context(run, catalog, Charge()) as context:
             await think_over(context)
+
+    def _replay(self, run: Run) -> None:
+        from tallyclaw.autopilots.replaying import replay_as_run
+
+        parts, chat_id = self._parts, run.chat_id
+        autopilot_id = run.configuration["replay"]
+        replay_as_run(self._log, autopilot_id, parts.library, parts.desk(chat_id), parts.kernels, parts.studio(chat_id))
 
     def _charge(self, run: Run) -> Charge:
         if self._aside:

@@ -26,6 +26,8 @@ class Wishes:
     commission: Commission | None = None
     asked_in: Mapping[str, str] | None = None
     """The channel, room and thread of a question from a chat app."""
+    replay: str | None = None
+    """The autopilot whose copy of a recipe is run, in the place of a model."""
 
     def stored(self) -> dict[str, Any]:
         """All that a queued run has of a configuration."""
@@ -33,6 +35,7 @@ class Wishes:
             "settings": self.effort and {"reasoning_effort": self.effort},
             "modes": dict(self.modes_for_once),
             "asked_in": self.asked_in and dict(self.asked_in),
+            "replay": self.replay,
             "commission": self.commission and asdict(self.commission),
         }
         return {name: part for name, part in parts.items() if part}

@@ -16,12 +16,19 @@ class Move(Part):
     before: float | None
     after: float | None
     segments: tuple[Segment, ...] = ()
+    by: str = ""
+    """The column whose values the segments are."""
+    rest: float = 0
+    """What the segments that are not listed come to."""
+    unit: Literal["", "%"] = ""
+    since: float | None = None
+    """When it was `before`."""
 
 
 class Trouble(Part):
-    """It is always told, whatever the condition."""
+    """It is told whatever the condition."""
 
-    kind: Literal["missing", "stale", "shape"]
+    kind: Literal["missing", "stale", "shape", "failed"]
     text: str
 
 
@@ -29,8 +36,9 @@ class News(Part):
     headline: str
     moves: tuple[Move, ...] = ()
     troubles: tuple[Trouble, ...] = ()
+    notes: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
-    """The message under the headline, as plain text."""
+    """The message under the headline, as plain text: all of the above."""
     is_told: bool = True
     """False if its condition held it back."""
 

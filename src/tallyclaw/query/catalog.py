@@ -1,6 +1,7 @@
 """The tables of one scope, and the engine that reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tallyclaw.errors import UsageError
 from tallyclaw.query.definitions import Definitions
@@ -30,6 +31,12 @@ class Catalog:
 
     def only(self, names: Sequence[str]) -> "Catalog":
         return Catalog([*dict.fromkeys(map(self.table, names))], self._pool, self.definitions)
+
+    def with_names(self, more: Mapping[str, Table]) -> "Catalog":
+        """These tables are also found under these names."""
+        twins = [replace(table, name=name, alias="") for name, table in more.items()]
+        tables = [*dict.fromkeys([*self.tables, *self.documents]), *twins]
+        return Catalog(tables, self._pool, self.definitions, self.warnings)
 
     def glance(self, table: Table, column: Column) -> ColumnProfile:
         """The profile of a table's first rows."""

@@ -71,7 +71,7 @@ def _of_cell(figure: Figure, results: Mapping[str, Result]) -> Reading | None:
     names, rows = [column.name for column in result.columns], result.rows(ROWS_LOOKED_AT)
     if not {binding.column, *(name for name, _ in binding.row_key)} <= {*names}:
         return None
-    places = _places(binding, names, rows)
+    places = places_of(binding, names, rows)
     if not (places or (len(rows) == 1 and binding.row == 0)):
         return None
     row, at = rows[places[0] if places else 0], names.index(binding.column)
@@ -89,7 +89,7 @@ def _of_cell(figure: Figure, results: Mapping[str, Result]) -> Reading | None:
     )
 
 
-def _places(binding: Binding, names: list[str], rows: list[tuple[object, ...]]) -> list[int]:
+def places_of(binding: Binding, names: list[str], rows: list[tuple[object, ...]]) -> list[int]:
     """Among rows with the same labels, the one at its old place comes first."""
     place = binding.row or 0
     if not binding.row_key:

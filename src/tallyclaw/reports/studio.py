@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +46,16 @@ _WRITERS = {".pdf": write_pdf, ".docx": write_word, ".xlsx": write_workbook}
 
 def check_report_path(path: Path) -> None:
     check_target(path, SUFFIXES, "a report")
+
+
+def write_printed(
+    report: Report, printed: Printed, known: Mapping[str, Result], path: Path, bundle: Bundle | None = None
+) -> None:
+    """In the format of its suffix. A page that has the `bundle` in it can be replayed."""
+    if (suffix := path.suffix.lower()) in _WRITERS:
+        _WRITERS[suffix](printed, path)
+    else:
+        path.write_bytes((as_markdown(printed) if suffix == ".md" else _page(report, printed, known, bundle)).encode())
 
 
 @dataclass(frozen=True)
@@ -173,12 +183,10 @@ class Studio:
                 draft.write_bytes(self.artifacts.page(receipt))
                 return
             printed = self._printed(report, self.standing(report), receipt.version if receipt else None)
-            if suffix in _WRITERS:
-                _WRITERS[suffix](printed, draft)
-            elif suffix == ".json":
+            if suffix == ".json":
                 draft.write_text(self._bundle(report).model_dump_json(indent=1), "utf-8")
             else:
-                draft.write_bytes((as_markdown(printed) if suffix == ".md" else self._page(report, printed)).encode())
+                write_printed(report, printed, self.results, draft, self._bundle(report) if suffix == ".html" else None)
 
     def in_words(self, report: Report) -> str:
         return as_markdown(Printer(report, self.results).printed((), is_draft=False), with_pictures=False)
@@ -190,15 +198,7 @@ class Studio:
         )
 
     def _page(self, report: Report, printed: Printed) -> str:
-        printer = Printer(report, known := self.results)
-        bundle = self._bundle(report).model_dump(mode="json")
-        return as_page(
-            printed,
-            report.layout,
-            known,
-            lambda cell: printer.paragraphs(composed("{cell}", cell=cell))[0].runs,
-            bundle,
-        )
+        return _page(report, printed, self.results, self._bundle(report))
 
     def _page_of(self, key: str) -> str:
         if key.startswith(PUBLISHED):
@@ -243,6 +243,17 @@ class Studio:
         return Subject(
             key, receipt.sha256, Text.cells(text), [listed_as("1 claims bound", "info", UNCHECKED), *remarks[:20]], True
         )
+
+
+def _page(report: Report, printed: Printed, known: Mapping[str, Result], bundle: Bundle | None) -> str:
+    printer = Printer(report, known)
+    return as_page(
+        printed,
+        report.layout,
+        known,
+        lambda cell: printer.paragraphs(composed("{cell}", cell=cell))[0].runs,
+        bundle and bundle.model_dump(mode="json"),
+    )
 
 
 def _exhibit(result: Result) -> Exhibit:

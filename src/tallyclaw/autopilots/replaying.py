@@ -1,0 +1,98 @@
+"""A replay as a run. It asks no model, and leaves the log that an answer would, so every surface can show it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO
+
+from tallyclaw.agent.context import RunLog
+from tallyclaw.agent.events import Answered, Asked, Replied
+from tallyclaw.autopilots.original import OwnCopy
+from tallyclaw.charts.choice import plan_chart
+from tallyclaw.charts.events import ChartMade
+from tallyclaw.data.events import FiguresChecked, ResultMade
+from tallyclaw.errors import SourceError, TallyclawError, UsageError
+from tallyclaw.evidence.passages import Passage
+from tallyclaw.evidence.record import Evidence
+from tallyclaw.models.messages import Reply
+from tallyclaw.notebooks.lab import Lab
+from tallyclaw.notebooks.pool import Kernels
+from tallyclaw.query.library import Library
+from tallyclaw.replay.running import Replayed, replay
+from tallyclaw.reports.refreshing import refreshed
+from tallyclaw.reports.studio import Studio
+from tallyclaw.reports.tools import ReportDrafted
+from tallyclaw.sources.wording import listed
+from tallyclaw.store.events import Event, Notice
+from tallyclaw.workspace.desk import Desk
+
+_MARKUP = re.compile(r"[\\`*_<\[\]|~&$#]")
+
+
+def replay_as_run(
+    log: RunLog, autopilot_id: str, library: Library, desk: Desk, kernels: Kernels, studio: Studio
+) -> None:
+    """It blocks. What it found is logged in one transaction, so a run that was cut off simply begins again."""
+    records = log.records
+    if log.events(Answered):
+        return
+    if not log.events(Asked):
+        log.emit(Asked(question=records.runs.get(log.run_id).question))
+    if not (original := records.autopilots.get(autopilot_id).original):
+        raise UsageError("The autopilot no longer replays anything.")
+    copy = OwnCopy.model_validate_json(original)
+    catalog = copy.catalog(library)
+    if lost := sorted(copy.recipe.tables.keys() - catalog.by_name.keys()):
+        others = f"Its sources now have {listed(catalog.names, 10)}."
+        raise SourceError(" ".join([f"There is no table {listed(lost)} any more.", *catalog.warnings, others]))
+    records.chats.set_packages(desk.chat_id, copy.packages)
+    for path, content in copy.files.items():
+        desk.workspace.files.write(path, BytesIO(content))
+    evidence = Evidence(catalog, records, desk.chat_id)
+    try:
+        replayed = replay(copy.recipe, evidence, Lab(desk, kernels, evidence, log.emit))
+    finally:
+        kernels.end(desk.chat_id)
+    if replayed.faults:
+        raise TallyclawError(" ".join(replayed.faults))
+    events = [*_shown(copy, replayed)]
+    report = copy.report and refreshed(copy.report, copy.recipe, replayed, evidence).renamed()
+    answer = _as_markdown(report.summary if report else replayed.passages[0])
+    with records.transaction():
+        if report:
+            events.append(ReportDrafted(report_id=studio.save(report).report_id, version=1))
+        events += [FiguresChecked(figures=answer.figures), Replied(reply=Reply(text=answer.text))]
+        for event in (*events, Answered(text=answer.text)):
+            log.emit(event)
+
+
+def _shown(copy: OwnCopy, replayed: Replayed) -> Iterator[Event]:
+    """The result that the answer rests on comes last."""
+    last = (copy.report.summary if copy.report else copy.recipe.passages[0]).result_ids[-1:]
+    for old in sorted(replayed.results, key=lambda each: each in last):
+        result = replayed.results[old]
+        yield ResultMade(result_id=result.id, name=result.name, row_count=result.row_count)
+    for chart in copy.charts:
+        result = replayed.results[chart.result_id]
+        try:
+            plan_chart(result, kind=chart.kind, x=chart.x, y=chart.y, series=chart.series)
+        except UsageError as error:
+            yield Notice(text=f"A chart is left out. {error}", warning=True)
+        else:
+            yield ChartMade(chart=replace(chart, result_id=result.id))
+    yield from (Notice(text=doubt, warning=True) for each in replayed.passages for doubt in each.doubts)
+
+
+def _as_markdown(passage: Passage) -> Passage:
+    """What code wrote is literal, and holds cells."""
+    if passage.by_model:
+        return passage
+
+    def moved(at: int) -> int:
+        return at + len(_MARKUP.findall(passage.text[:at]))
+
+    figures = (
+        replace(each, start=moved(each.start), end=moved(each.end), mark_at=moved(each.mark_at))
+        for each in passage.figures
+    )
+    return Passage(text=_MARKUP.sub(r"\\\g<0>", passage.text), figures=(*figures,), by_model=True)

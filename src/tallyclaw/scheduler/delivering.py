@@ -1,0 +1,81 @@
+"""Takes a firing's news where it is to go. Doing so twice does no harm, so after a crash it is simply done again."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from tallyclaw.app import App
+from tallyclaw.autopilots.definition import Definition, ToChannel, ToFolder
+from tallyclaw.autopilots.news import News, Receipt
+from tallyclaw.autopilots.register import Register
+from tallyclaw.errors import TallyclawError
+from tallyclaw.outcome import Outcome, outcome_of
+from tallyclaw.scheduler.folders import checked_folder, file_name
+from tallyclaw.scheduler.letters import Letters, NewsLetter
+from tallyclaw.scheduler.papers import write_paper
+from tallyclaw.scheduler.telling import report_of, zone_of
+from tallyclaw.store.files import explained_write, private_folder
+from tallyclaw.store.runs import RunStatus
+
+logger = logging.getLogger(__name__)
+
+
+def deliver(
+    app: App, definition: Definition, news: News, *, firing_id: str, run_id: str | None, scheduled_for: float
+) -> tuple[Receipt, ...]:
+    """It blocks. If one place cannot be reached, the others still are, and the console gets the news too."""
+    parcel, receipts = _Parcel(app, definition, news, firing_id, run_id, scheduled_for), []
+    for to in definition.deliveries:
+        where = to.channel if isinstance(to, ToChannel) else to.path if isinstance(to, ToFolder) else ""
+        try:
+            if isinstance(to, ToChannel):
+                parcel.post(to)
+            elif isinstance(to, ToFolder):
+                where = str(parcel.file(to))
+            receipts.append(Receipt(kind=to.kind, where=where))
+        except Exception as error:
+            if not isinstance(error, TallyclawError):
+                logger.exception("A delivery failed", extra={"facts": {"firing": firing_id}})
+            cause = str(error) if isinstance(error, TallyclawError) else f"{type(error).__name__}: {error}"
+            receipts += [Receipt(kind=to.kind, where=where, failure=app.redacted(cause)), Receipt(kind="console")]
+    return (*dict.fromkeys(receipts),)
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    app: App
+    definition: Definition
+    news: News
+    firing_id: str
+    run_id: str | None
+    scheduled_for: float
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        """None unless there is an answer."""
+        run = self.app.records.runs.find(self.run_id) if self.run_id else None
+        return outcome_of(self.app.records, run.id) if run and run.status is RunStatus.COMPLETED else None
+
+    def file(self, to: ToFolder) -> Path:
+        folder = checked_folder(self.app, to)
+        with explained_write(folder):
+            folder.mkdir(exist_ok=True)
+        return self._written(folder, to.format)
+
+    def post(self, to: ToChannel) -> None:
+        """A report that was replayed goes along as a PDF. One that a model wrote is among its run's files."""
+        outcome, files = self.outcome, []
+        if outcome and not outcome.files and report_of(self.app, outcome.run):
+            files.append(self._written(private_folder(self.app.settings.home / "outputs" / outcome.run.id), "pdf"))
+        run_id = outcome.run.id if outcome else None
+        letter = NewsLetter(name=self.definition.name, news=self.news, run_id=run_id, files=(*files,))
+        autopilot_id = Register(self.app.records).firing(self.firing_id).autopilot_id
+        Letters(self.app.store).post_news(autopilot_id, self.firing_id, to, letter)
+
+    def _written(self, folder: Path, file_format: str) -> Path:
+        name, at = self.definition.name, datetime.fromtimestamp(self.scheduled_for, zone_of(self.definition))
+        if not (path := folder / file_name(name, self.firing_id, at, file_format)).is_file():
+            write_paper(self.app, name, self.news, self.outcome, path, self.scheduled_for)
+        return path

@@ -18,12 +18,22 @@ _KEPT_BY_A_RUN = {
 
 
 @dataclass(frozen=True)
+class Unattended:
+    """The terms of a run that an autopilot starts."""
+
+    id: str
+    budget: float
+    proposal_seconds: float
+
+
+@dataclass(frozen=True)
 class Wishes:
     modes: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the chat's, which stay."""
     modes_for_once: Mapping[str, Any] = field(default_factory=dict)
     effort: str | None = None
     commission: Commission | None = None
+    autopilot: Unattended | None = None
     asked_in: Mapping[str, str] | None = None
     """The channel, room and thread of a question from a chat app."""
     replay: str | None = None
@@ -36,6 +46,7 @@ class Wishes:
             "modes": dict(self.modes_for_once),
             "asked_in": self.asked_in and dict(self.asked_in),
             "replay": self.replay,
+            "autopilot": self.autopilot and asdict(self.autopilot),
             "commission": self.commission and asdict(self.commission),
         }
         return {name: part for name, part in parts.items() if part}
@@ -66,4 +77,9 @@ def as_it_began(run: Run, now: Settings) -> Settings:
     began_with = Privacy(run.configuration["privacy"])
     kept = {**run.configuration.get("settings", {})}
     kept["budget"] = BudgetSettings.model_validate(kept.get("budget", now.budget))
+    if run.is_unattended:
+        kept["budget"] = kept["budget"].model_copy(update={"per_run": run.configuration["autopilot"]["budget"]})
+        if now.sandbox.ask == "never":
+            # That trust was given to chats, in which someone sees what is done.
+            kept["sandbox"] = now.sandbox.model_copy(update={"ask": "changes"})
     return now.model_copy(update=kept | {"privacy": began_with if now.privacy.covers(began_with) else now.privacy})

@@ -4,6 +4,8 @@ import sqlite3
 import time
 from collections.abc import Callable
 
+from tallyclaw.agent.context import RunLog
+from tallyclaw.agent.lifecycle import stop
 from tallyclaw.autopilots.definition import Definition, Schedule
 from tallyclaw.autopilots.standing import Autopilot, Firing, State
 from tallyclaw.autopilots.timetable import Timetable
@@ -72,7 +74,7 @@ class Register:
             old = self.get(autopilot_id)
             state = old.state.but(failures=0)
             if definition.trigger != old.definition.trigger:
-                state = state.but(cursor=self._clock(), files=None)
+                state = state.but(cursor=self._clock(), spent=(), files=None)
             return self._save(old.but(definition=self.checked(definition, old.id), state=state))
 
     def pause(self, autopilot_id: str, reason: str = "") -> Autopilot:
@@ -92,8 +94,12 @@ class Register:
             return self._save(autopilot.but(state=autopilot.state.but(**of_its_state)))
 
     def delete(self, autopilot_id: str) -> None:
-        """A scheduler then stops its run, and deletes its firings' chats."""
-        self._rows.delete(self.get(autopilot_id).id)
+        """Its run is stopped. A scheduler then deletes its firings' chats."""
+        with self.records.transaction():
+            autopilot = self.get(autopilot_id)
+            if (firing := self.open_firing(autopilot.id)) and firing.run_id:
+                stop(RunLog(self.records, firing.run_id))
+            self._rows.delete(autopilot.id)
 
     def run_now(self, autopilot_id: str) -> Firing:
         """Even if it is paused or backs off."""
@@ -107,12 +113,16 @@ class Register:
     def save(self, firing: Firing) -> Firing:
         is_for_a_slot = firing.reason == "schedule" and not firing.was_left_out
         self._rows.save_firing(
-            *(firing.id, firing.autopilot_id, f"{firing.scheduled_for:.0f}" if is_for_a_slot else firing.id),
+            *(firing.id, firing.autopilot_id, _slot(firing.scheduled_for) if is_for_a_slot else firing.id),
             firing.scheduled_for,
             *("running" if firing.status == "waiting_approval" else firing.status, firing.run_id),
             firing.model_dump_json(exclude={"status", "is_unread"}),
         )
         return firing
+
+    def has_fired(self, autopilot_id: str, slot: float) -> bool:
+        """As far as its history still goes."""
+        return self._rows.has_slot(autopilot_id, _slot(slot))
 
     def firing(self, firing_id: str) -> Firing:
         if row := self._rows.firing(firing_id):
@@ -156,6 +166,10 @@ class Register:
         firing = Firing.model_validate_json(row["record"])
         firing = firing.but(status=row["status"], run_id=row["run"], is_unread=bool(row["is_unread"]))
         return firing.but(status="waiting_approval") if firing.is_open and self.proposals(firing) else firing
+
+
+def _slot(moment: float) -> str:
+    return f"{moment:.0f}"
 
 
 def _autopilot(row: sqlite3.Row) -> Autopilot:

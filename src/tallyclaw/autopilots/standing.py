@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from tallyclaw.autopilots.definition import Definition, Part
 from tallyclaw.autopilots.news import News, Receipt
 
-Reason = Literal["schedule", "file_change", "by_hand"]
+Reason = Literal["schedule", "file_change", "stale", "by_hand"]
 Status = Literal[
     "queued", "running", "waiting_approval", "completed", "failed", "cancelled", "expired", "missed", "skipped"
 ]
@@ -36,6 +36,11 @@ class State(Record):
     """The stretches of time whose slots were fired or skipped. A clock that is set back goes through them again."""
     files: str | None = None
     """A digest of the watched files, as they last started a firing."""
+    stale_at: float | None = None
+    """The time from which its files counted as stale, if that has started a firing."""
+
+    def has_spent(self, slot: float) -> bool:
+        return any(first <= slot <= last for first, last in self.spent)
 
     def backs_off_until(self, now: float) -> float | None:
         until = self.failed_at + min(FIRST_BACK_OFF << min(max(self.failures - 1, 0), 16), LONGEST_BACK_OFF)
@@ -68,6 +73,8 @@ class Firing(Record):
     cause: str = ""
     """Why it did not complete."""
     cost: float = 0
+    proposed: tuple[str, ...] = ()
+    """The approvals that its owner has been told of."""
     news: News | None = None
     receipts: tuple[Receipt, ...] = ()
     is_unread: bool = False

@@ -36,6 +36,7 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
         async with (
             services.supervisor.running(takes_up_runs=not read_only),
             nullcontext() if read_only else services.channels.running(),
+            nullcontext() if read_only else services.scheduler.running(),
             services.cockpit.running(),
             mcp.running(),
         ):

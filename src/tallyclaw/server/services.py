@@ -15,6 +15,7 @@ from tallyclaw.app import App
 from tallyclaw.channels.lines import Channels
 from tallyclaw.cockpit.cockpit import Cockpit
 from tallyclaw.live_settings import LiveSettings
+from tallyclaw.scheduler.loop import Scheduler
 from tallyclaw.server.access import Access
 from tallyclaw.server.terminal import Terminal
 from tallyclaw.shelf import Shelf
@@ -38,6 +39,7 @@ class Services:
         self.settings = LiveSettings(app)
         self.supervisor = Supervisor(app, self.settings)
         self.shelf = Shelf(app, served)
+        self.scheduler = Scheduler(app, self.shelf, self.supervisor)
         self.channels = Channels(app, self.shelf, self.supervisor)
         self.cockpit = Cockpit(app)
         self.imports: dict[int, Progress] = {}

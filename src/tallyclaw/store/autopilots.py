@@ -1,18 +1,16 @@
 """The rows of autopilots and of their firings. `autopilots.register` gives them meaning."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+import time
 from typing import NamedTuple
-
-from filelock import FileLock, Timeout
 
 from tallyclaw.errors import NotFound
 from tallyclaw.store.database import Database
-from tallyclaw.store.files import explained_write, private_folder
 
+KEPT_FIRINGS = 100
+"""The latest, and as many again of the latest that had something to tell."""
 _IS_OPEN = "status IN ('queued', 'running')"
+_OPEN_RUNS = f"SELECT run FROM firings WHERE {_IS_OPEN}"
 _FIRINGS = "SELECT firings.* FROM firings JOIN autopilots ON autopilots.id = autopilot"
 
 
@@ -24,10 +22,9 @@ class Copies(NamedTuple):
 
 
 class AutopilotRows:
-    def __init__(self, database: Database, principal: str, locks: Path) -> None:
+    def __init__(self, database: Database, principal: str) -> None:
         self._database = database
         self._principal = principal
-        self._locks = locks
 
     def all(self, only: str | None = None) -> list[sqlite3.Row]:
         """`only` is an id or a name."""
@@ -57,8 +54,6 @@ class AutopilotRows:
 
     def delete(self, autopilot_id: str) -> None:
         self._database.rows("DELETE FROM autopilots WHERE id = ? AND principal = ?", autopilot_id, self._principal)
-        with suppress(OSError):
-            (self._locks / autopilot_id).unlink()
 
     def save_firing(
         self, firing_id: str, autopilot_id: str, slot: str, at: float, status: str, run_id: str | None, record: str
@@ -85,9 +80,21 @@ class AutopilotRows:
     def open_firings(self, autopilot_id: str | None = None) -> list[sqlite3.Row]:
         return self._firings(f"{_IS_OPEN} AND autopilot = coalesce(?, autopilot)", autopilot_id)
 
-    def delete_firing(self, firing_id: str) -> None:
-        mine = "SELECT id FROM autopilots WHERE principal = ?"
-        self._database.rows(f"DELETE FROM firings WHERE id = ? AND autopilot IN ({mine})", firing_id, self._principal)
+    def has_slot(self, autopilot_id: str, slot: str) -> bool:
+        return bool(self._database.row("SELECT 1 FROM firings WHERE autopilot = ? AND slot = ?", autopilot_id, slot))
+
+    def prune(self, autopilot_id: str) -> None:
+        latest = "SELECT id FROM firings WHERE autopilot = ?1 AND {} ORDER BY rowid DESC LIMIT ?2"
+        told = "json_extract(record, '$.news.is_told')"
+        self._database.rows(
+            f"DELETE FROM firings WHERE autopilot = (SELECT id FROM autopilots WHERE id = ?1 AND principal = ?3) "
+            f"AND NOT {_IS_OPEN} AND id NOT IN ({latest.format('true')}) AND id NOT IN ({latest.format(told)})",
+            *(autopilot_id, KEPT_FIRINGS, self._principal),
+        )
+
+    def count_unread(self, autopilot_id: str) -> int:
+        sql = "SELECT count(*) FROM firings WHERE is_unread AND autopilot = ?"
+        return int(self._database.rows(sql, autopilot_id)[0][0])
 
     def unread(self, autopilot_id: str | None = None) -> list[sqlite3.Row]:
         return self._firings("is_unread AND autopilot = coalesce(?, autopilot)", autopilot_id)
@@ -105,21 +112,25 @@ class AutopilotRows:
         """
         return [chat_id for (chat_id,) in self._database.rows(sql, self._principal)]
 
-    @contextmanager
-    def trying_to_own(self, autopilot_id: str) -> Iterator[bool]:
-        """Whether we got the lock under which its firings are begun and wound up."""
-        path = private_folder(self._locks) / autopilot_id
-        lock = FileLock(path, mode=0o600, blocking=False, thread_local=False)
-        with explained_write(path), suppress(Timeout):
-            lock.acquire()
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
-
     def _firings(self, condition: str, value: str | None, order: str = "") -> list[sqlite3.Row]:
         sql = f"{_FIRINGS} WHERE {condition} AND principal = ? ORDER BY firings.rowid {order}"
         return self._database.rows(sql, value, self._principal)
+
+
+def count_at_work(database: Database) -> int:
+    """Everyone's firings whose runs need a process."""
+    sql = f"SELECT count(*) FROM runs WHERE status IN ('queued', 'running', 'stopping') AND id IN ({_OPEN_RUNS})"
+    return int(database.rows(sql)[0][0])
+
+
+def count_what_waits(database: Database) -> tuple[int, int]:
+    """Everyone's unread news, and proposals."""
+    sql = f"""
+        SELECT (SELECT count(*) FROM firings WHERE is_unread),
+        (SELECT count(*) FROM approvals WHERE status = 'pending' AND expires_at > ? AND run IN ({_OPEN_RUNS}))
+    """
+    [(unread, waiting)] = database.rows(sql, time.time())
+    return unread, waiting
 
 
 def pause_all(database: Database) -> None:
@@ -130,10 +141,9 @@ def pause_all(database: Database) -> None:
         "WHERE NOT json_extract(state, '$.is_paused')",
         reason,
     )
-    runs = f"SELECT run FROM firings WHERE {_IS_OPEN}"
-    database.rows(f"UPDATE approvals SET status = 'expired' WHERE status = 'pending' AND run IN ({runs})")
+    database.rows(f"UPDATE approvals SET status = 'expired' WHERE status = 'pending' AND run IN ({_OPEN_RUNS})")
     database.rows(
-        f"UPDATE runs SET status = 'cancelled' WHERE status IN ('queued', 'waiting_approval') AND id IN ({runs})"
+        f"UPDATE runs SET status = 'cancelled' WHERE status IN ('queued', 'waiting_approval') AND id IN ({_OPEN_RUNS})"
     )
     database.rows(
         f"UPDATE firings SET status = 'cancelled', record = json_set(record, '$.cause', ?) WHERE {_IS_OPEN}", reason

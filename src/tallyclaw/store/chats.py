@@ -86,8 +86,8 @@ class Chats:
         """Makes the chat if it is new. One that exists keeps its title and its project."""
         row = self._database.row(
             "INSERT INTO chats (id, principal, title, scope, updated_at, project) VALUES (?, ?, ?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET scope = excluded.scope, updated_at = excluded.updated_at "
-            "WHERE principal = excluded.principal RETURNING *",
+            "ON CONFLICT DO UPDATE SET scope = excluded.scope, updated_at = excluded.updated_at, "
+            "parent = nullif(parent, id) WHERE principal = excluded.principal RETURNING *",
             *(chat_id or new_id("chat"), self._principal, _as_title(title), to_json(scope), time.time(), project_id),
         )
         if row is None:
@@ -101,15 +101,10 @@ class Chats:
             self._database.rows("UPDATE chats SET parent = ? WHERE id = ?", parent.id, chat.id)
         return chat
 
-    def unlisted(self, chat_id: str, title: str, scope: Scope, project_id: str | None) -> Chat:
-        """For work that starts by itself. It is its own parent."""
-        with self._database.transaction():
-            chat = self.save(chat_id, title, scope, project_id)
-            self._database.rows("UPDATE chats SET parent = id WHERE id = ?", chat.id)
-        return chat
-
-    def enlist(self, chat_id: str) -> None:
-        self._database.rows("UPDATE chats SET parent = NULL WHERE id = ? AND principal = ?", chat_id, self._principal)
+    def unlist(self, chat_id: str, title: str) -> None:
+        """For work that starts by itself. The chat is its own parent, until someone asks a question in it."""
+        sql = "UPDATE chats SET parent = id, title = ? WHERE id = ? AND principal = ?"
+        self._database.rows(sql, _as_title(title), chat_id, self._principal)
 
     def change(
         self, chat_id: str, *, title: str | None = None, scope: Scope | None = None, is_held: bool | None = None

@@ -67,7 +67,7 @@ class Records:
         self.ledger = LedgerRows(database, principal.id)
         self.artifacts = ArtifactRows(database, principal.id)
         self.skills = SkillRows(database, principal.id)
-        self.autopilots = AutopilotRows(database, principal.id, home / "locks")
+        self.autopilots = AutopilotRows(database, principal.id)
         self.shifts = Shifts(database)
         self.passwords = Passwords(home, principal.id)
 
@@ -97,9 +97,10 @@ class Store:
     def principals_with_autopilots(self) -> list[Principal]:
         """Or with chats that deleted ones have left."""
         sql = """
-            SELECT id, kind FROM principals WHERE id IN (
-                SELECT principal FROM autopilots UNION SELECT principal FROM chats WHERE parent > '' AND parent = id
-            ) ORDER BY kind != 'owner', id
+            SELECT id, kind FROM principals AS whose
+            WHERE EXISTS (SELECT 1 FROM autopilots WHERE principal = whose.id)
+            OR EXISTS (SELECT 1 FROM chats WHERE parent > '' AND parent = id AND +principal = whose.id)
+            ORDER BY kind != 'owner', id
         """
         return [Principal(*row) for row in self.database.rows(sql)]
 

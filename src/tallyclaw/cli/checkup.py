@@ -18,8 +18,7 @@ from tallyclaw.models.choice import is_routed, models_by_tier
 from tallyclaw.models.diagnosis import diagnose
 from tallyclaw.models.names import ModelName
 from tallyclaw.settings import load_settings
-
-LEAST_FREE = 100e6
+from tallyclaw.store.home import LEAST_FREE
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,8 @@ def _checks(model: str | None) -> Iterator[Check]:
 
 
 def _home(app: App) -> str:
+    if app.store.exposure:
+        raise StoreError(app.store.exposure)
     free = shutil.disk_usage(app.settings.home).free
     if free < LEAST_FREE:
         raise StoreError(f"The disk that holds {app.settings.home} has only {free / 1e6:.0f} MB free.")

@@ -11,6 +11,7 @@ from tallyclaw.cli import (
     agent_commands,
     catalog_commands,
     cleaning_commands,
+    cockpit_commands,
     codex_commands,
     document_commands,
     form_commands,
@@ -58,6 +59,7 @@ for commands in (
     openclaw_commands,
     codex_commands,
     mcp_client_commands,
+    cockpit_commands,
     home_commands,
 ):
     program.add_typer(commands.commands)

@@ -210,7 +210,8 @@ def _agent(row: sqlite3.Row) -> str:
 def _way_to(row: sqlite3.Row) -> Action:
     if row["principal"] != OWNER.id:
         return _GUESTS
-    return Action(label="Open", page=f"/chats/{quote(row['session'], safe='')}")
+    command = f"tallyclaw chat --session {shlex.quote(row['session'])}"
+    return Action(label="Open", page=f"/chats/{quote(row['session'], safe='')}", command=command)
 
 
 def _page(page: str) -> tuple[Action]:

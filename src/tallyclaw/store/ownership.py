@@ -28,38 +28,42 @@ _OURS = {
 
 
 def take_possession(home: Path, database_file: str) -> str:
-    """Makes it owner-only, or refuses it. One that is in use is let through if it can be, and this then says why it
-    is not owner-only."""
-    if home.is_symlink():
-        raise StoreError(
-            f"{home} is a symbolic link, so it cannot be Tallyclaw's home. "
-            f"Set TALLYCLAW_HOME to the folder itself, {os.path.realpath(home)}."
-        )
+    """Makes it owner-only, or refuses it. One that is in use keeps opening, and what is wrong with it is returned."""
+    is_in_use = os.path.exists(home / database_file)  # noqa: PTH110 (false, too, where it may not be looked for)
+    advice = f"Set TALLYCLAW_HOME to the folder itself, {os.path.realpath(home)}."
+    link = f"{home} is a symbolic link, which Tallyclaw's home may not be. {advice}" * home.is_symlink()
+    if link and not is_in_use:
+        raise StoreError(link)
     if home.exists() and not home.is_dir():
         raise StoreError(f"{home} is a file, so it cannot be Tallyclaw's home. Set TALLYCLAW_HOME to a folder.")
     with explained_write(private_folder(home)):
-        if not MODES_PROTECT_FILES:
-            return ""
-        status = home.stat()
-        is_mine = status.st_uid == os.geteuid()
-        if is_mine and not status.st_mode & _OF_OTHERS:
-            return ""
-        if os.access(home, os.W_OK) and not _keeps_modes(home):
-            return f"The disk that holds {home} keeps no file modes. Move the home to one that does."
-        is_in_use, is_anyones = (home / database_file).exists(), status.st_mode & stat.S_IWOTH
-        if is_mine and (is_in_use or not is_anyones) and _holds_only_ours(home, database_file):
-            home.chmod(stat.S_IRWXU)
-            return ""
+        return (_closed_to_others(home, database_file, is_in_use=is_in_use) if MODES_PROTECT_FILES else "") or link
+
+
+def _closed_to_others(home: Path, database_file: str, *, is_in_use: bool) -> str:
+    status = home.stat()
+    is_mine, is_anyones = status.st_uid == os.geteuid(), status.st_mode & stat.S_IWOTH
+    if is_mine and not status.st_mode & _OF_OTHERS:
+        return ""
+    if os.access(home, os.W_OK) and not _keeps_modes(home):
+        return f"The disk that holds {home} keeps no file modes. Move the home to one that does."
+    if is_mine and (is_in_use or not is_anyones) and _holds_only_ours(home, database_file):
+        home.chmod(stat.S_IRWXU)
+        return ""
     if is_mine and not is_anyones and _is_out_of_reach(home):
         return ""
-    fault, command = ("is shared with other users", "chmod 700") if is_mine else ("is another user's", "chown -R $USER")
-    fault = f"{home} {fault}, and Tallyclaw's home must be yours alone."
-    if is_in_use and not is_anyones:
-        return f"{fault} Run `{command} {shlex.quote(str(home))}`."
-    # A folder such as /tmp must never be made private, so that is not advised.
+    fault = f"{home} {'is shared with other users' if is_mine else 'belongs to another user'}"
+    mend = "Move what is Tallyclaw's to a folder of your own, and set TALLYCLAW_HOME to that."
+    # A folder such as /tmp must never be made private.
     if is_mine and not status.st_mode & stat.S_ISVTX:
-        raise StoreError(f"{fault} Run `{command} {shlex.quote(str(home))}`, or set TALLYCLAW_HOME to a new folder.")
-    raise StoreError(f"{fault} Set TALLYCLAW_HOME to a folder of your own{', and move it there' * is_in_use}.")
+        mend = f"Run `chmod 700 {shlex.quote(str(home))}`{', or set TALLYCLAW_HOME to a new folder' * (not is_in_use)}."
+    elif not is_in_use:
+        mend = f"Set TALLYCLAW_HOME to a new folder, such as {home / 'tallyclaw'}."
+    exposure = f"{fault}, and Tallyclaw's home must be yours alone. {mend}"
+    # Anyone could put a tool there, and it would be run.
+    if is_anyones or not is_in_use:
+        raise StoreError(exposure)
+    return exposure
 
 
 def _holds_only_ours(home: Path, database_file: str) -> bool:

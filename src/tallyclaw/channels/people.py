@@ -118,6 +118,10 @@ class People:
                     self._supervisor.stop(errand.run_id)
                 elif is_its_chat and not {*member.shared} <= {*changed.shared}:
                     self._supervisor.stop(errand.run_id)
+            if member.role != "owner" and (changed.is_revoked or not {*member.shared} <= {*changed.shared}):
+                for run in self._app.store.of(principal_of(member)).runs.open():
+                    if run.is_a_firing:
+                        self._supervisor.stop(run.id)
             if changed.is_revoked:
                 mail.outbox.drop(mail.memos.get("room", member.id, default=member.address))
         return changed

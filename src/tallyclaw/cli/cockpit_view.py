@@ -70,7 +70,7 @@ async def _picture(cockpit: Cockpit) -> Picture:
     async with cockpit.link.running():
         with suppress(TimeoutError):
             async with asyncio.timeout(GATEWAY_SECONDS):
-                while cockpit.link.state().state not in ("off", "down") and not cockpit.link.side():  # noqa: ASYNC110
+                while cockpit.link.state().state not in ("off", "down") and not cockpit.link.side():
                     await asyncio.sleep(0.05)
         return await cockpit.picture()
 

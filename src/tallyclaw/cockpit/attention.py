@@ -34,6 +34,7 @@ class _Found(NamedTuple):
     since: float | None
     actions: Sequence[Action]
     severity: Severity = "warning"
+    session: str = ""
 
 
 def attention(ours: Side, gateway: Side | None, link: LinkState, now: float) -> tuple[Concern, ...]:
@@ -70,7 +71,7 @@ def _on(side: Side, now: float) -> Iterator[_Found]:
     for each in side.approvals:
         if each.expires_at is None or each.expires_at > now:
             title = f"{each.agent or 'An agent'} waits for you"
-            yield _Found("approval", each.id, title, each.request, each.created_at, each.actions)
+            yield _Found("approval", each.id, title, each.request, each.created_at, each.actions, session=each.session)
     waiting = {each.session for each in side.approvals} - {""}
     silent = set()
     for session in side.sessions:
@@ -78,7 +79,9 @@ def _on(side: Side, now: float) -> Iterator[_Found]:
         if is_at_work and (seconds := now - (session.updated_at or now)) > LONGEST_SILENCE:
             silent.add(session.id)
             reason = f"It is running, and has done nothing for {_in_words(seconds)}."
-            yield _Found("silent", session.id, session.title, reason, session.updated_at, session.actions)
+            yield _Found(
+                "silent", session.id, session.title, reason, session.updated_at, session.actions, session=session.id
+            )
     for task in side.tasks:
         yield from _of_task(task, now, is_explained=task.session in waiting | silent)
     for schedule in side.schedules:
@@ -91,7 +94,7 @@ def _on(side: Side, now: float) -> Iterator[_Found]:
 
 def _of_task(task: Task, now: float, *, is_explained: bool) -> Iterator[_Found]:
     def found(kind: ConcernKind, reason: str, since: float | None) -> _Found:
-        return _Found(kind, task.id, task.title, reason, since, task.actions)
+        return _Found(kind, task.id, task.title, reason, since, task.actions, session=task.session)
 
     ended_at = task.ended_at or task.started_at
     if task.is_followed_up:

@@ -180,6 +180,7 @@ class Concern(Shown):
     severity: Severity
     title: str
     reason: str
+    session: str = ""
     since: float | None = None
     actions: tuple[Action, ...] = ()
 

@@ -6,15 +6,26 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from tallyclaw.cockpit.picture import Action, Check, Picture, Search, Stretch
-from tallyclaw.server.services import Given, Services
+from tallyclaw.server.services import Given, Services, View
 
 router = APIRouter(tags=["cockpit"])
+
+
+class AttentionCounts(View):
+    critical: int
+    warning: int
 
 
 @router.get("/cockpit")
 async def get_cockpit(services: Given) -> Picture:
     """Our own runs, a gateway's if one is named, and what asks for attention in either."""
     return await services.cockpit.picture([*_checks(services)])
+
+
+@router.get("/cockpit/badge")
+async def get_cockpit_badge(services: Given) -> AttentionCounts:
+    severities = [each.severity for each in (await get_cockpit(services)).attention]
+    return AttentionCounts(critical=severities.count("critical"), warning=severities.count("warning"))
 
 
 @router.get("/cockpit/timeline")

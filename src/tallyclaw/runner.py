@@ -213,6 +213,7 @@ class Runner:
             toolsets=[*stock.hooks_on_calls, *aside.toolsets] if aside else toolsets,
             services=services,
             approves_workspace=run.configuration["approves_workspace"],
+            is_unattended=run.is_unattended,
             modes=replace(_modes(run), plan=False) if order else _modes(run),
             utility_model=utility,
         )
@@ -225,7 +226,10 @@ class Runner:
     def _exit(self, run: Run, settings: Settings) -> Exit:
         log, store, midnight = self._log, self._parts.store, start_of_today()
         budget = Budget(
-            settings.budget, lambda: log.events(TokensUsed), lambda: store.everyones_events(midnight, TokensUsed)
+            settings.budget,
+            lambda: log.events(TokensUsed),
+            lambda: store.everyones_events(midnight, TokensUsed),
+            is_an_autopilots=run.is_unattended,
         )
         names = [ModelName.parse(name) for name in run.configuration["models"]]
         connector = self._parts.runtimes.connector(

@@ -10,7 +10,8 @@ from tallyclaw.store.home import Records
 
 async def wind_up(run: RunContext) -> None:
     await _each_by_itself(run, stage := AfterAnswer())
-    if stage.wants_afterthought:
+    # An autopilot asks the same again and again, and nobody has looked at its answer yet.
+    if stage.wants_afterthought and not run.is_unattended:
         run.emit(AfterthoughtDue())
 
 

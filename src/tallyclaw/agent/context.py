@@ -56,6 +56,8 @@ class RunContext:
     toolsets: Sequence[Toolset]
     services: Mapping[type, object] = field(default_factory=dict)
     approves_workspace: bool = False
+    is_unattended: bool = False
+    """An autopilot started it, so nobody sees what it does, and nobody answers a question."""
     modes: Modes = field(default_factory=Modes)
     utility_model: Model | None = None
     recalled_words: list[str] = field(default_factory=list)

@@ -38,6 +38,7 @@ async def list_what_was_wanted(run: RunContext, choice: ToolChoice) -> None:
     waiting = [each for each in run.toolsets if each.about and each.name not in loaded and used.isdisjoint(each.tools)]
     can_wait = waiting and not await _gets_all_at_once(run)
     unlisted = {name for toolset in waiting for name in toolset.tools} if can_wait else {"tools_load"}
+    unlisted |= {"ask_user"} if run.is_unattended else set()
     choice.tools = [tool for tool in choice.tools if tool.name not in unlisted]
 
 

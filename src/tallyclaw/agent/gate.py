@@ -18,6 +18,7 @@ from tallyclaw.models.sizes import clipped
 from tallyclaw.store.approvals import Approval, ApprovalKind
 
 OUTCOME_UNKNOWN = "Outcome unknown: this call was cut off, and may or may not have taken effect."
+NOBODY_TO_ASK = "Nobody is there to ask. Take the likeliest reading, and say in your answer what you assumed."
 
 
 class Waiting(Exception):
@@ -70,9 +71,14 @@ class ToolGate:
         acts = effect in ("workspace", "outside")
         attempt = 1 + sum(each.call.id == call.id for each in run.log.events(CallStarted)) if acts else 1
         by_effect = effect not in ("read", "own") and not (effect == "workspace" and run.approves_workspace)
+        must_wait = by_effect if tool.needs_approval is None else tool.needs_approval
+        if run.is_unattended:
+            if effect == "question":
+                raise UsageError(NOBODY_TO_ASK)
+            must_wait = must_wait or tool.reaches_out or effect == "outside"
         if attempt > 1:
             self._await_approval("outcome_unknown", call, arguments, effect, key=f"{call.id} {attempt}")
-        elif (by_effect if tool.needs_approval is None else tool.needs_approval) or self._was_declined(call):
+        elif must_wait or self._was_declined(call):
             kind: ApprovalKind = "question" if effect == "question" else "approval"
             self._await_approval(kind, call, arguments, effect, key=call.id)
         run.emit(CallStarted(call=call, acts=acts, attempt=attempt))

@@ -36,6 +36,8 @@ class Tool:
     """The named agents that may have it. None is all."""
     guests: bool | Collection[str] = True
     """Whether guests and groups may have it, or the ids of those that may."""
+    reaches_out: bool = False
+    """Some calls send something off this machine unasked, whatever their effect. In an autopilot's run they wait."""
 
     @property
     def name(self) -> str:
@@ -72,14 +74,16 @@ class Toolset:
     """With this line to stand for them, its tools are listed only once they are wanted."""
     is_available: Callable[[Settings], bool] = lambda _: True
     for_children: bool = True
+    reaches_out: bool = False
+    """Its tools do, but for those that stay here."""
     tools: dict[str, Tool] = field(default_factory=dict)
     hooks: list[tuple[type, Callable[[Any, Any], Awaitable[None]]]] = field(default_factory=list)
 
-    def add(self, *, effect: Effect | Judge) -> Callable[[ToolFunction], ToolFunction]:
+    def add(self, *, effect: Effect | Judge, stays_here: bool = False) -> Callable[[ToolFunction], ToolFunction]:
         """The function takes the run, then what the model gives. Its docstring is what the model reads."""
 
         def register(function: ToolFunction) -> ToolFunction:
-            self.tools[function.__name__] = Tool(function, effect)
+            self.tools[function.__name__] = Tool(function, effect, reaches_out=self.reaches_out and not stays_here)
             return function
 
         return register

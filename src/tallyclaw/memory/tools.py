@@ -123,6 +123,8 @@ async def act_for_the_model(run: RunContext, guiding: Guiding) -> None:
 
 @tools.after(AfterAnswer)
 async def keep(run: RunContext, stage: AfterAnswer) -> None:
+    if run.is_unattended:
+        return
     await in_thread(_keep, run)
     stage.wants_afterthought |= bool(_undecided(run)) and await _can_extract(run)
 

@@ -17,6 +17,7 @@ class Budget:
     caps: BudgetSettings
     used_in_run: Callable[[], Iterable[TokensUsed]]
     used_today: Callable[[], Iterable[TokensUsed]]
+    is_an_autopilots: bool = False
 
     @property
     def is_capped(self) -> bool:
@@ -31,10 +32,11 @@ class Budget:
         return bool(self._reached(share))
 
     def _reached(self, share: float) -> str:
+        per_run = "the autopilot's budget" if self.is_an_autopilots else "budget.per_run"
         for setting, cap, used, who in (
-            ("per_run", self.caps.per_run, self.used_in_run, "This run has"),
-            ("per_day", self.caps.per_day, self.used_today, "Today's runs have"),
+            (per_run, self.caps.per_run, self.used_in_run, "This run has"),
+            ("budget.per_day", self.caps.per_day, self.used_today, "Today's runs have"),
         ):
             if cap is not None and (spent := sum(each.cost or 0 for each in used())) >= cap * share:
-                return f"{who} cost ${spent:.4f}, and the cap is ${cap:g}. Raise budget.{setting}"
+                return f"{who} cost ${spent:.4f}, and the cap is ${cap:g}. Raise {setting}"
         return ""

@@ -51,6 +51,8 @@ def waive(run: RunContext, name: str) -> ToolOutput:
         return ToolOutput(plan.told())
     if step.state != "blocked":
         raise UsageError(f"Nothing holds {step.id} back. Do it, and call plan_update.")
+    if run.is_unattended:
+        raise UsageError(f"Nobody is there to accept the risk, so {step.id} is not done. Say so in your answer.")
     call = ToolCall(id=run.call_id, name="plan_waive", arguments={"step": step.text, "obstacles": [*step.obstacles]})
     if (approval := put_to_the_user(run.log, "risk", call)).status == "pending":
         raise Waiting

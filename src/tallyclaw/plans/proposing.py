@@ -35,7 +35,7 @@ def propose(run: RunContext, title: str, wanted: Sequence[Wanted]) -> ToolOutput
         return ToolOutput(Text.join([f"The user wants another plan: {words}", edits, "Call plan_propose again."]))
     verdict = "The user edited the plan and approved it. Follow theirs:" if plan.is_edited else "It is approved:"
     text = Text.join([verdict, plan.told(), f"The user adds: {words}" * bool(words), _HOW])
-    by = "Auto mode" if is_auto(run) else "--yes"
+    by = "The autopilot" if run.is_unattended else "Auto mode" if is_auto(run) else "--yes"
     steps = (f"{at}. {each.text}" for at, each in enumerate(plan.steps, 1))
     notice = Notice(text="\n".join([f"{by} approved the plan: {plan.title}", *steps]))
     return ToolOutput(text, shown=() if approval else (notice,))
@@ -50,6 +50,7 @@ def _proposed(run: RunContext, earlier: Plan | None, title: str, wanted: Sequenc
         return earlier
     call = ToolCall(id=run.call_id, name="plan_propose", arguments=plan.as_arguments())
     # Someone who has just turned a plan down means to see the next.
-    is_trusted = (run.approves_workspace or is_auto(run)) and not (earlier and book.decision(earlier) == "denied")
+    was_denied = earlier and book.decision(earlier) == "denied"
+    is_trusted = (run.approves_workspace or run.is_unattended or is_auto(run)) and not was_denied
     approval_id = None if is_trusted else put_to_the_user(run.log, "plan", call).id
     return book.save(plan.but(call_id=call.id, approval_id=approval_id, is_edited=False))

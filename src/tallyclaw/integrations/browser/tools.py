@@ -16,7 +16,10 @@ from tallyclaw.models.messages import Text
 from tallyclaw.network.tools import guard_of
 
 tools = Toolset(
-    "browser", "open web pages, click, type, and take their tables", is_available=lambda given: given.browser.enabled
+    "browser",
+    "open web pages, click, type, and take their tables",
+    is_available=lambda given: given.browser.enabled,
+    reaches_out=True,
 )
 Target = Annotated[str, Field(min_length=1, max_length=1000, description="A ref such as e12, or a CSS selector.")]
 Typed = Annotated[str, Field(max_length=10_000)]
@@ -41,7 +44,7 @@ async def browser_allow(_run: RunContext, url: str) -> ToolOutput:
     return ToolOutput(Text.plain("Pages in this chat may now reach it."))
 
 
-@tools.add(effect="own")
+@tools.add(effect="own", stays_here=True)
 async def browser_read(run: RunContext, start: int = 0) -> ToolOutput:
     """Get the page's outline as it is now, from character `start`."""
     return await step(run, None, start=start)
@@ -67,7 +70,7 @@ async def browser_select(run: RunContext, target: Target, options: list[Typed]) 
     return await step(run, lambda session: session.call("browser_select_option", target=target, values=options))
 
 
-@tools.add(effect="own")
+@tools.add(effect="own", stays_here=True)
 async def browser_tables(run: RunContext, name: Annotated[str, Field(pattern=r"^[^\W_][\w -]{0,39}$")]) -> ToolOutput:
     """Make the tables that the page shows tables of this chat, under this name. Query them for any figure."""
     return await tables(run, name)

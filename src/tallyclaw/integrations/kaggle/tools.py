@@ -37,6 +37,7 @@ tools = Toolset(
     "kaggle",
     "find and download competitions and datasets, submit",
     is_available=lambda settings: find_credentials(settings) is not None,
+    reaches_out=True,
 )
 
 

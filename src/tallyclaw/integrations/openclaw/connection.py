@@ -187,8 +187,8 @@ class Connection:
     async def _read(self) -> None:
         try:
             async for raw in self._socket:
-                self._take(_Frame.model_validate_json(raw))
-        except (WebSocketException, ValidationError):
+                self._take(_frame_in(raw))
+        except (WebSocketException, ValueError, RecursionError):
             await self._socket.close()
         finally:
             for waiting in (self._challenge, *self._replies.values()):
@@ -225,6 +225,15 @@ class Connection:
         if failure.retryable:
             return Disconnected(f"OpenClaw's gateway is not ready: {words}")
         return Declined(f"OpenClaw's gateway does not let us in: {words}", code)
+
+
+def _frame_in(raw: str | bytes) -> _Frame:
+    try:
+        return _Frame.model_validate_json(raw)
+    except ValidationError:
+        # JavaScript may cut a text in the middle of an emoji, and a tool's result may be nested very deep.
+        whole = json.dumps(json.loads(raw), ensure_ascii=False).encode(errors="replace")
+        return _Frame.model_validate(json.loads(whole))
 
 
 def _settle(waiting: asyncio.Future[_Frame | None] | None, frame: _Frame | None) -> None:

@@ -13,8 +13,10 @@ from tallyclaw.settings import Settings
 
 
 class Device:
-    def __init__(self, settings: Settings) -> None:
-        seed = hashlib.sha256(stored_token(settings, "openclaw-device").encode()).digest()
+    def __init__(self, settings: Settings, *, only_reads: bool = False) -> None:
+        """One that only reads has a key of its own: 2026.6.11 does not widen a device's scopes without an approval."""
+        name = "openclaw-reader" if only_reads else "openclaw-device"
+        seed = hashlib.sha256(stored_token(settings, name).encode()).digest()
         self._key = Ed25519PrivateKey.from_private_bytes(seed)
 
     def proof(self, client: dict[str, str], role: str, scopes: Sequence[str], token: str, nonce: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Self
@@ -15,6 +15,14 @@ from tallyclaw.integrations.openclaw.device import Device
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 5.0
 PATIENCE_SECONDS = 90
+
+
+def growing_waits(first: float, longest: float) -> Iterator[float]:
+    """They are uneven, so that clients who lost a gateway together do not come back together."""
+    wait = first
+    while True:
+        yield wait * random.uniform(0.8, 1.2)
+        wait = min(wait * 2, longest)
 
 
 class Gateway:
@@ -85,9 +93,9 @@ class Gateway:
             self._is_settled.set()
 
     async def _opened_again(self) -> Connection:
-        deadline, wait = time.monotonic() + self._patience, FIRST_WAIT
+        deadline, waits = time.monotonic() + self._patience, growing_waits(FIRST_WAIT, LONGEST_WAIT)
         while True:
-            await asyncio.sleep(wait * random.uniform(0.8, 1.2))
+            await asyncio.sleep(next(waits))
             if not self._may_return():
                 raise Disconnected("OpenClaw ended in the middle of its work.")
             try:
@@ -95,4 +103,3 @@ class Gateway:
             except Disconnected:
                 if time.monotonic() > deadline:
                     raise
-            wait = min(wait * 2, LONGEST_WAIT)

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query
+from pydantic import Field
 
 from tallyclaw.cockpit.gateway.calls import CALLS
 from tallyclaw.server.services import Given, Input, View
@@ -32,7 +33,7 @@ class AdminAnswer(View):
 
 class CallToConfirm(Input):
     method: str
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default_factory=dict)
 
 
 class ConfirmationView(View):
@@ -41,7 +42,7 @@ class ConfirmationView(View):
 
 
 class ConfirmedCall(Input):
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default_factory=dict)
     confirmation: str = ""
 
 

@@ -181,5 +181,13 @@ def serve():
 
 
 @pytest.fixture
+def phone(serve, monkeypatch):
+    from platforms.phone import phones
+
+    with phones(serve, monkeypatch) as phone:
+        yield phone
+
+
+@pytest.fixture
 def api(serve, rides):
     return serve(rides)

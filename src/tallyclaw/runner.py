@@ -11,6 +11,7 @@ from tallyclaw.agent.context import RunContext, RunLog
 from tallyclaw.agent.lifecycle import answer, see_through
 from tallyclaw.agent.stages import Beginning
 from tallyclaw.agent.tools import Toolset
+from tallyclaw.autopilots.tools import asks_for_an_autopilot
 from tallyclaw.data.scope import Scope
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.extensions.stock import Stock
@@ -138,7 +139,9 @@ class Runner:
             return Charge()
         if commission := run.configuration.get("commission"):
             return Charge(commission=Commission(**commission))
-        return Charge.of(_modes(run), run.question, self._parts.roster(run.chat_id))
+        charge = Charge.of(_modes(run), run.question, self._parts.roster(run.chat_id))
+        # A team would take "Send me this every Monday" for its task.
+        return Charge() if charge.commission and asks_for_an_autopilot(run) else charge
 
     async def _introduce(self, run: Run, context: RunContext, catalog: Catalog) -> None:
         earlier = self._parts.records.runs.before(run)

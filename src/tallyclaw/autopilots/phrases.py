@@ -99,8 +99,7 @@ class Wish:
         clock = self.clock or ((_PARTS_OF_A_DAY.get(self.part, 9), 0),)
         if len(minutes := {minute for _, minute in clock}) > 1:
             raise UsageError("An autopilot's times must all be at the same minute past the hour.")
-        is_late = self.part not in ("", "morning")
-        hours = {hour + 12 * (is_late and 0 < hour < 12 and (self.part != "night" or hour > 5)) for hour, _ in clock}
+        hours = {_in_part(hour, self.part) for hour, _ in clock}
         return f"{minutes.pop()} {','.join(map(str, sorted(hours)))} {self.days}"
 
     @property
@@ -199,6 +198,13 @@ def _with(wish: Wish, clauses: list[_Clause]) -> Wish:
     if wish.clock and (wish.interval or not wish.days):
         raise UsageError(f"Say on which days it is to come at that time. {EXAMPLES}")
     return wish
+
+
+def _in_part(hour: int, part: str) -> int:
+    """7 in the evening is 19, but 2 at night is 2."""
+    if part == "night":
+        return (hour + 12) % 24 if 6 <= hour <= 12 else hour
+    return hour + 12 if part in ("afternoon", "evening") and 0 < hour < 12 else hour
 
 
 def _number(word: str) -> int:

@@ -1,8 +1,10 @@
 """Making an autopilot from a chat. "This" is its last answer or report, and "me" is where it was asked."""
 
+import time
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tallyclaw.agent.context import RunContext
 from tallyclaw.agent.events import CallStarted
@@ -13,15 +15,20 @@ from tallyclaw.autopilots.definition import (
     Definition,
     FileChange,
     Replay,
+    Threshold,
     ToChannel,
     ToConsole,
     Trigger,
 )
+from tallyclaw.autopilots.figures import figures_of
 from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.autopilots.terms import telling_of, timing_of
+from tallyclaw.autopilots.thresholds import watched_by
 from tallyclaw.data.events import ResultMade
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import TallyclawError, UsageError
+from tallyclaw.evidence.cells import show_number
+from tallyclaw.evidence.passages import Passage
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.models.messages import ToolCall
 from tallyclaw.outcome import outcome_of
@@ -36,6 +43,10 @@ TOOL = "autopilot_add"
 NAME_LENGTH = 60
 """Of one that is taken from a question."""
 _NOTHING_YET = "This chat has no answer that rests on a query yet. Ask your question first, and then have it sent."
+_TOO_EARLY = (
+    "This turn's answer cannot be replayed before it is given. Give it, and have the user say "
+    '"Send me this" with the schedule, which then costs nothing. Or else give a prompt.'
+)
 
 
 def confirmed(run: RunContext, name: str, trigger: Trigger, prompt: str, condition: Condition) -> Autopilot:
@@ -55,6 +66,15 @@ def confirmed(run: RunContext, name: str, trigger: Trigger, prompt: str, conditi
     return made if made and made.definition == definition else register.add(definition)
 
 
+class _Answer(NamedTuple):
+    id: str
+    """Of its run, or of the report."""
+    title: str
+    sources: list[Source]
+    passages: Sequence[Passage]
+    result_ids: Sequence[str]
+
+
 class _Draft:
     def __init__(self, run: RunContext) -> None:
         self._run = run
@@ -67,13 +87,16 @@ class _Draft:
             raise UsageError("An autopilot cannot make another.")
         chat, place = self._records.chats.get(self._run.chat_id), self._this.configuration.get("asked_in")
         work: Ask | Replay
+        tells = telling_of(condition)
         if prompt:
             work, title = Ask(prompt=prompt, agent=chat.modes.agent, team=chat.modes.team), prompt
             sources = [*map(Source.restored, self._this.scope)]
             budget = f"${self._run.settings.autopilots.budget:,.2f}"
             runs = f'Asks {work.agent or work.team or "the model"} "{prompt}", for at most {budget} a time'
         else:
-            work, title, sources = self._last_answer()
+            answer = self._last_answer()
+            work, title, sources = Replay(of=answer.id), answer.title, answer.sources
+            tells += self._standing_against(condition, answer) if isinstance(condition, Threshold) else ""
             runs = f'Replays "{title}" on the data as it is then, with no model and at no cost'
         if isinstance(trigger, FileChange) and all(each.is_live for each in sources):
             raise UsageError("It reads no file that could be watched. Give it a schedule.")
@@ -93,42 +116,53 @@ class _Draft:
             **timing_of(trigger, 3),
             "Runs": runs,
             "Reads": listed([*map(_title_of, sources)], 10) or "No data",
-            "Tells": telling_of(condition),
+            "Tells": tells,
             "Goes to": self._destination(place),
         }
         return {"terms": terms, "cautions": self._cautions(sources), "definition": definition.model_dump(mode="json")}
 
-    def _last_answer(self) -> tuple[Replay, str, list[Source]]:
-        """With its title, and its sources. A report of this very turn counts, but an answer still to come cannot."""
+    def _last_answer(self) -> _Answer:
+        """A report of this very turn counts, but an answer that is still to come cannot."""
         events = self._records.events
-        for each in reversed(self._records.runs.of_chat(self._run.chat_id)):
-            if each.id != self._this.id and each.status is not RunStatus.COMPLETED:
+        for run in reversed(self._records.runs.of_chat(self._run.chat_id)):
+            if run.id != self._this.id and run.status is not RunStatus.COMPLETED:
                 continue
-            sources = [*map(Source.restored, each.scope)]
-            for drafted in events.of_run(each.id, ReportDrafted)[-1:]:
-                title = self._run.service(Studio).report(drafted.report_id).title.text
-                return Replay(of=drafted.report_id), title, sources
-            if each.id == self._this.id and events.of_run(each.id, ResultMade):
-                raise UsageError(
-                    "This turn's answer cannot be replayed before it is given. Give it, and have the user say "
-                    '"Send me this" with the schedule, which then costs nothing. Or else give a prompt.'
-                )
-            if self._has_an_answer(each):
-                return Replay(of=each.id), " ".join(each.question.split()), self._read_by(each, sources)
+            for drafted in events.of_run(run.id, ReportDrafted)[-1:]:
+                report = self._run.service(Studio).report(drafted.report_id)
+                sources = self._read_by(run, report.result_ids)
+                return _Answer(report.report_id, report.title.text, sources, report.passages, report.result_ids)
+            has_results = bool(events.of_run(run.id, ResultMade))
+            if run.id == self._this.id and has_results:
+                raise UsageError(_TOO_EARLY)
+            # A threshold that is read back may quote a figure, but is no answer.
+            if not has_results and any(each.call.name == TOOL for each in events.of_run(run.id, CallStarted)):
+                continue
+            if (outcome := outcome_of(self._records, run.id)).text and outcome.results:
+                ids = [*dict.fromkeys(each.id for each in (*outcome.grounds, *(each for _, each in outcome.charts)))]
+                passage = Passage(text=outcome.text, figures=outcome.figures)
+                return _Answer(run.id, " ".join(run.question.split()), self._read_by(run, ids), [passage], ids)
         raise UsageError(_NOTHING_YET)
 
-    def _has_an_answer(self, run: Run) -> bool:
-        calls = (each.call.name for each in self._records.events.of_run(run.id, CallStarted))
-        is_about_autopilots = TOOL in calls and not self._records.events.of_run(run.id, ResultMade)
-        return not is_about_autopilots and bool((outcome := outcome_of(self._records, run.id)).text and outcome.results)
-
-    def _read_by(self, run: Run, sources: list[Source]) -> list[Source]:
-        """All of them, where that is not plain to see."""
-        tables = self._run.service(Evidence).catalog.by_name
-        names = {read.name for result in outcome_of(self._records, run.id).results for read in result.reads}
-        origins = {tables[name].origin if name in tables else "" for name in names}
+    def _read_by(self, run: Run, result_ids: Sequence[str]) -> list[Source]:
+        """All of the run's sources, where it is not plain which were read."""
+        evidence, sources = self._run.service(Evidence), [*map(Source.restored, run.scope)]
+        names = {read.name for each in evidence.results() if each.id in result_ids for read in each.reads}
+        origins = {table.origin if (table := evidence.catalog.by_name.get(name)) else "" for name in names}
         read = [each for each in sources if each.location in origins]
         return read if read and origins <= {each.location for each in read} else sources
+
+    def _standing_against(self, threshold: Threshold, answer: _Answer) -> str:
+        """A figure that the answer lacks is refused now, and not once the terms have been agreed to."""
+        figures = figures_of(answer.passages, answer.result_ids, self._run.service(Evidence), time.time())
+        try:
+            series, rows = watched_by(threshold, figures)
+        except UsageError as error:
+            blind = "That is not one figure of the answer. Ask the user which they mean."
+            raise TallyclawError(str(error), without_values=blind) from error
+        if len(rows) != 1:
+            return f". It watches {series.name} in each row"
+        now = show_number(series.as_written(series.values[rows[0]]))
+        return f". It watches {series.label(rows[0])}, which is now {now}"
 
     def _name_from(self, title: str) -> str:
         words = " ".join("".join(each if each.isprintable() else " " for each in title).split()).rstrip("?.!")
@@ -156,4 +190,4 @@ class _Draft:
 
 
 def _title_of(source: Source) -> str:
-    return source.dataset or source.name or source.location if source.is_live else Path(source.location).name
+    return (source.dataset or source.name or source.location) if source.is_live else Path(source.location).name

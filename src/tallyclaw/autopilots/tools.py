@@ -15,6 +15,7 @@ from tallyclaw.errors import UsageError
 from tallyclaw.guided.turn import Guiding
 from tallyclaw.models.messages import Text
 from tallyclaw.store.home import OWNER
+from tallyclaw.store.runs import Run
 from tallyclaw.threads import in_thread
 
 if TYPE_CHECKING:
@@ -128,6 +129,16 @@ async def read_the_request(run: RunContext, guiding: Guiding) -> None:
         from tallyclaw.autopilots.guiding import steps_for
 
         guiding.steps = steps_for(run, guiding.turn.questions[-1])
+
+
+def asks_for_an_autopilot(run: Run) -> bool:
+    """In words that code can read, even if only to refuse them."""
+    from tallyclaw.autopilots.phrases import wish_in
+
+    try:
+        return not run.is_a_firing and bool(wish_in(run.question))
+    except UsageError:
+        return True
 
 
 def _named(run: RunContext, name: str) -> "Autopilot":

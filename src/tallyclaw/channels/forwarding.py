@@ -12,7 +12,9 @@ from tallyclaw.channels.text import Block, prose
 from tallyclaw.errors import StoreError
 from tallyclaw.evidence.marks import WARNING
 from tallyclaw.outcome import outcome_of
+from tallyclaw.scheduler.guests import Withdrawn, check_still_shared
 from tallyclaw.scheduler.letters import NewsLetter, Notice, Proposal, letter_in
+from tallyclaw.sources.finding import Source
 from tallyclaw.sources.wording import counted
 from tallyclaw.store import events
 from tallyclaw.store.letters import LetterRow, LetterRows
@@ -42,7 +44,7 @@ class Forwarder:
                     await self._move_on(row)
                 except StoreError:
                     raise
-                except Refused as error:
+                except (Refused, Withdrawn) as error:
                     self._rows.mark(row, "failed", str(error))
                 except Exception:
                     logger.exception("A letter could not be posted", extra={"facts": {"autopilot": row.autopilot}})
@@ -83,7 +85,10 @@ class Forwarder:
         reply = await in_thread(self._composed, row, letter)
         parts = await in_thread(self._post.parts, reply.blocks)
         with self._mail.transaction():
-            # Someone may have been shut out while it was drawn.
+            # Someone may have been shut out, or a dataset withdrawn, while it waited or was drawn.
+            theirs = self._office.supervisor.app_of(letter.run_id or "")
+            if run := theirs.records.runs.find(letter.run_id or ""):
+                check_still_shared(self._office.shelf, theirs, map(Source.restored, run.scope))
             if (places := self._places(row)) and self._rows.mark(row, "posted"):
                 for place in places:
                     self._post.send(place, key := _key_of(row, place), parts)

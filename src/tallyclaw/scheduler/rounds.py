@@ -13,10 +13,11 @@ from tallyclaw.autopilots.standing import Autopilot, Firing, Reason
 from tallyclaw.errors import Conflict, NotFound, StoreError, TallyclawError, UsageError
 from tallyclaw.scheduler import managing
 from tallyclaw.scheduler.firings import Firings
+from tallyclaw.scheduler.guests import Withdrawn, check_still_shared
 from tallyclaw.scheduler.slots import deal_with_slots, needs_a_look
 from tallyclaw.scheduler.telling import stale_at
 from tallyclaw.scheduler.watching import Settling, digest_of
-from tallyclaw.scheduler.work import watched_files
+from tallyclaw.scheduler.work import sources_of, watched_files
 from tallyclaw.shelf import Shelf
 from tallyclaw.store.autopilots import count_at_work
 from tallyclaw.store.database import new_id
@@ -128,12 +129,18 @@ class Rounds:
         try:
             if not (autopilot := Register(app.records).get(firing.autopilot_id)).state.is_prepared:
                 managing.prepare(app, autopilot)
+            sources = sources_of(app, autopilot.definition, app.records.autopilots.get(autopilot.id).original)
+            check_still_shared(self._shelf, app, sources)
             with self._locks("beginning"):
                 if has_room := count_at_work(app.store.database) < MOST_AT_WORK:
                     firings.begin(firing)
                 return has_room
         except (StoreError, Interrupted):
             raise
+        except Withdrawn as error:
+            firings.pause(str(error), firing.id)
+            firings.refuse(firing, str(error))
+            return False
         except Exception as error:  # noqa: BLE001  (it becomes the firing's failure)
             firings.refuse(firing, firings.cause_of(error))
             return False

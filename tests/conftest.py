@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -191,3 +192,12 @@ def phone(serve, monkeypatch):
 @pytest.fixture
 def api(serve, rides):
     return serve(rides)
+
+
+@pytest.fixture(scope="session")
+def users_gateway(tmp_path_factory):
+    """A real OpenClaw is slow to start, so each version is started once, when it is first wanted."""
+    from real_gateway import shared_gateway
+
+    with ExitStack() as stack:
+        yield cache(lambda version: stack.enter_context(shared_gateway(tmp_path_factory.mktemp("gateway"), version)))

@@ -12,11 +12,14 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
+from aiohttp import web
+from platforms.telegram import TOKEN as BOT_TOKEN
+from platforms.telegram import TelegramPlatform
 from served import until
 from wire import Turn, Wire, call, say
 
@@ -31,6 +34,33 @@ from tallyclaw.settings import load_settings
 OLDEST, NEWEST = "2026.6.11", "2026.9.6"
 SECRET = "a-secret-of-the-gateway-0123456789"
 LONG = 400
+ASKING = {"host": "gateway", "security": "allowlist", "ask": "always"}
+
+
+class BotApi(TelegramPlatform):
+    """OpenClaw posts JSON, and calls methods that our own adapter has no use for."""
+
+    @property
+    def channels(self):
+        bot = {"botToken": BOT_TOKEN, "apiRoot": self.url, "dmPolicy": "open", "allowFrom": ["*"]}
+        return {"telegram": bot | {"enabled": True, "groupPolicy": "open"}}
+
+    def _shown(self, form):
+        return super()._shown(form | {"text": re.sub("</?a( href=[^>]*)?>", "", form["text"])})
+
+    async def _answer(self, request):
+        method = request.path.rpartition("/")[2]
+        if not ("/file/" in request.path or re.fullmatch("get(Me|Updates|File)|send(Message|Photo|Document)", method)):
+            return web.json_response({"ok": True, "result": {"url": ""} if method == "getWebhookInfo" else True})
+        if request.content_type == "application/json":
+            form = {
+                name: each if isinstance(each, str) else json.dumps(each)
+                for name, each in (await request.json()).items()
+            }
+        else:
+            form = {**await request.post()}
+            form |= {name: form[each[9:]] for name, each in form.items() if str(each).startswith("attach://")}
+        return await super()._answer(SimpleNamespace(path=request.path, post=lambda: asyncio.sleep(0, form)))
 
 
 def merged(base, more):
@@ -38,7 +68,7 @@ def merged(base, more):
 
 
 @contextmanager
-def own_gateway(folder, version, more):
+def _started(folder, version, more):
     """It fetches nothing, and has a home of its own. `more` is added to its configuration."""
     program = asyncio.run(node.installed(package_of(version), load_settings(home=folder), lambda _: None))
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -61,7 +91,7 @@ def own_gateway(folder, version, more):
     try:
         until(lambda: b"[gateway] ready" in output.read_bytes() or process.poll() is not None, LONG)
         assert process.poll() is None, output.read_text()
-        yield SimpleNamespace(url=f"ws://127.0.0.1:{port}", path=path, before=json.loads(path.read_bytes()))
+        yield f"ws://127.0.0.1:{port}", path
     finally:
         for each in [*process.children(recursive=True), process] if process.poll() is None else []:
             each.kill()
@@ -69,7 +99,7 @@ def own_gateway(folder, version, more):
 
 
 def _reply(body):
-    """It does what the last message that begins with a word in capitals tells it."""
+    """It follows the last order that it was given."""
     orders = re.findall(r"(SAY|RUN|STALL)<(.*?)>", json.dumps([m for m in body["messages"] if m["role"] == "user"]))
     match orders[-1] if orders else None:
         case ("SAY", text):
@@ -84,13 +114,15 @@ def _reply(body):
 class User:
     """Another client of the gateway. Each method gives the key of the session, or the id of the job."""
 
-    def __init__(self, url, folder):
-        self.url, self.token = url, SECRET
+    def __init__(self, url, path, folder):
+        self.url, self.path = url, path
+        self.secret = json.loads(path.read_bytes())["gateway"]["auth"]["mode"]
+        """Whether it wants a token or a password."""
         self._device = Device(load_settings(home=folder))
 
     def call(self, method, **params):
         async def calling():
-            async with Gateway(Address(self.url, self.token), self._device) as gateway:
+            async with Gateway(Address(self.url, **{self.secret: SECRET}), self._device) as gateway:
                 return await gateway.call(method, **params)
 
         return asyncio.run(calling())
@@ -106,8 +138,9 @@ class User:
         return self._send(session, f"RUN<{command}>")
 
     def add_cron_job(self, name, reply="Done."):
+        """With no reply, its run does not end."""
         job = {"schedule": {"kind": "every", "everyMs": 86_400_000}, "sessionTarget": "isolated", "wakeMode": "now"}
-        work = {"kind": "agentTurn", "message": f"SAY<{reply}>"}
+        work = {"kind": "agentTurn", "message": f"SAY<{reply}>" if reply else "STALL<>"}
         return self.call("cron.add", name=name, payload=work, delivery={"mode": "none"}, **job)["id"]
 
     def _send(self, session, message):
@@ -117,28 +150,45 @@ class User:
 
 
 @contextmanager
-def real_gateway(folder, version):
-    """Its one agent has `exec`, which always asks."""
+def real_gateway(folder, version, **sections):
+    """Its one agent has `exec`, which always asks. `sections` replace those of its configuration."""
     with closing(Wire()) as model:
         model.script(_reply)
         described = {"id": "m", "name": "m", "contextWindow": 128_000, "maxTokens": 4096}
         described["cost"] = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
         provider = {"baseUrl": f"{model.url}/v1", "apiKey": "none", "api": "openai-completions", "models": [described]}
-        asking = {"host": "gateway", "security": "allowlist", "ask": "always"}
         more = {
             "gateway": {"auth": {"mode": "token", "token": SECRET}, "controlUi": {"enabled": False}},
             "agents": {"defaults": {"model": {"primary": "scripted/m"}, "skipBootstrap": True, "skills": []}},
             "models": {"providers": {"scripted": provider}},
-            "tools": {"allow": ["exec", "session_status"], "toolSearch": False, "exec": asking},
+            "tools": {"allow": ["exec", "session_status"], "toolSearch": False, "exec": ASKING},
             "plugins": {"enabled": False},
             "browser": {"enabled": False},
         }
-        with own_gateway(folder / "gateway", version, more) as gateway:
-            yield User(gateway.url, folder / "user")
+        with _started(folder / "gateway", version, more | sections) as (url, path):
+            yield User(url, path, folder / "user")
+
+
+@contextmanager
+def shared_gateway(folder, version):
+    """The newest is also joined as a runtime, so it is as a user has it: with a profile of tools, and a bot."""
+    with ExitStack() as stack:
+        telegram, sections = None, {}
+        if version == NEWEST:
+            telegram = stack.enter_context(BotApi())
+            sections = {
+                "gateway": {"auth": {"mode": "password", "password": SECRET}},
+                "tools": {"profile": "coding", "toolSearch": False, "exec": ASKING},
+                "plugins": {"allow": ["telegram"]},
+                "channels": telegram.channels,
+            }
+        user = stack.enter_context(real_gateway(folder, version, **sections))
+        user.telegram = telegram
+        yield user
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, real_gateway(Path(scratch), sys.argv[1]) as user:
-        print(json.dumps({"url": user.url, "token": user.token}), flush=True)
+        print(json.dumps({"url": user.url, "token": SECRET}), flush=True)
         for method, *arguments in map(json.loads, sys.stdin):
             print(json.dumps(getattr(user, method)(*arguments)), flush=True)

@@ -10,13 +10,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from aiohttp import web
 from conftest import RIDES
 from hypothesis import given
 from hypothesis import strategies as st
-from platforms.telegram import TOKEN as BOT_TOKEN
-from platforms.telegram import TelegramPlatform
-from real_gateway import LONG, NEWEST, OLDEST, SECRET, own_gateway
+from real_gateway import LONG, NEWEST, OLDEST, SECRET, BotApi
 from served import in_process, until
 from websockets.asyncio.server import serve
 from wire import Turn, Wire, call, fail, say
@@ -40,13 +37,6 @@ from tallyclaw.integrations.openclaw.skills import sync_to
 from tallyclaw.models.events import TextDrafted
 from tallyclaw.settings import load_settings
 from tallyclaw.skills.skill import Skill
-
-AS_A_USERS = {
-    "gateway": {"auth": {"mode": "password", "password": SECRET}},
-    "agents": {"defaults": {"model": {"primary": "theirs/m"}}},
-    "tools": {"profile": "coding"},
-    "plugins": {"allow": ["telegram"]},
-}
 
 
 def address_of(url, **settings):
@@ -289,48 +279,26 @@ def test_a_person_and_a_room_are_their_channels():
     assert (heard.sender, heard.place.room, heard.text) == ("irc:42", "irc:a%3Ab:irc:%23x", "how many?")
 
 
-class BotApi(TelegramPlatform):
-    """OpenClaw posts JSON, and calls methods that our own adapter has no use for."""
-
-    def _shown(self, form):
-        return super()._shown(form | {"text": re.sub("</?a( href=[^>]*)?>", "", form["text"])})
-
-    async def _answer(self, request):
-        method = request.path.rpartition("/")[2]
-        if not ("/file/" in request.path or re.fullmatch("get(Me|Updates|File)|send(Message|Photo|Document)", method)):
-            return web.json_response({"ok": True, "result": {"url": ""} if method == "getWebhookInfo" else True})
-        if request.content_type == "application/json":
-            form = {
-                name: each if isinstance(each, str) else json.dumps(each)
-                for name, each in (await request.json()).items()
-            }
-        else:
-            form = {**await request.post()}
-            form |= {name: form[each[9:]] for name, each in form.items() if str(each).startswith("attach://")}
-        return await super()._answer(SimpleNamespace(path=request.path, post=lambda: asyncio.sleep(0, form)))
-
-
 @pytest.fixture(scope="module", params=[f"managed {OLDEST}", f"joined {NEWEST}"])
-def running(request, tmp_path_factory):
+def running(request, tmp_path_factory, users_gateway):
     """A server whose runtime is a real OpenClaw, which has a Telegram bot."""
     (kind, version), folder = request.param.split(), tmp_path_factory.mktemp("openclaw")
     (home := folder / "home").mkdir(mode=0o700)
     (rides := folder / "rides.csv").write_text(RIDES)
     with ExitStack() as stack:
         stack.callback((model := Wire()).close)
-        telegram = stack.enter_context(BotApi())
-        bot = {"botToken": BOT_TOKEN, "apiRoot": telegram.url, "dmPolicy": "open", "allowFrom": ["*"]}
-        channels = {"telegram": bot | {"enabled": True, "groupPolicy": "open"}}
         environment = stack.enter_context(pytest.MonkeyPatch.context())
         for name in [name for name in os.environ if name.startswith(("TALLYCLAW_", "OPENCLAW_", "OPENAI_"))]:
             environment.delenv(name)
         variables, theirs = {"OPENAI_BASE_URL": f"{model.url}/v1"}, None
         if kind == "joined":
-            theirs = stack.enter_context(own_gateway(folder / "theirs", version, {"channels": channels} | AS_A_USERS))
+            theirs = users_gateway(version)
+            telegram, theirs.before = theirs.telegram, json.loads(theirs.path.read_bytes())
             variables |= {"OPENCLAW_GATEWAY_URL": theirs.url, "OPENCLAW_GATEWAY_PASSWORD": SECRET}
         else:
+            telegram = stack.enter_context(BotApi())
             (own := home / "runtimes/openclaw/.openclaw").mkdir(parents=True)
-            (own / "openclaw.json").write_text(json.dumps({"channels": channels}))
+            (own / "openclaw.json").write_text(json.dumps({"channels": telegram.channels}))
         (home / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
         (home / "settings.toml").write_text(
             'model = "compatible:scripted"\nmemory.enabled = false\nskills.learn = false\n'

@@ -9,7 +9,7 @@ from dataclasses import replace
 import docx
 import pytest
 from conftest import RIDES
-from platforms.phone import GROUP, GUEST, OWNER, STRANGER
+from platforms.phone import GROUP, GUEST, OWNER, STRANGER, Phone
 from platforms.telegram import error
 from served import until
 from wire import Turn, call, fail, query, say

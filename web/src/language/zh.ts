@@ -1,5 +1,6 @@
 import { agents } from "../agents/zh";
 import { channels } from "../channels/zh";
+import { cockpit } from "../cockpit/zh";
 import { codex } from "../codex/zh";
 import { mcp } from "../mcp/zh";
 import { plans } from "../plans/zh";
@@ -11,6 +12,7 @@ import { tools } from "../tools/zh";
 export const zh = {
   ...agents,
   ...channels,
+  ...cockpit,
   ...codex,
   ...mcp,
   ...plans,

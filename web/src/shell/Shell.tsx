@@ -65,6 +65,7 @@ export function Shell() {
                 to={link.to}
                 label={t(link.label)}
                 leftSection={<link.icon size={16} />}
+                rightSection={link.badge && <link.badge />}
                 aria-current={link.to.split("/")[1] === pathname.split("/")[1] ? "page" : undefined}
                 onClick={menu.close}
                 bdrs="md"

@@ -3,6 +3,7 @@ import {
   Database,
   FileText,
   FolderKanban,
+  Gauge,
   GraduationCap,
   type LucideIcon,
   MessageCircle,
@@ -14,9 +15,14 @@ import {
 import { type ComponentType, lazy } from "react";
 import { ChatPage } from "../chat/ChatPage";
 import { NewChatPage } from "../chat/NewChatPage";
+import { CockpitBadge } from "../cockpit/CockpitBadge";
 import type { Phrase } from "../language";
 
-type Page = { path: string; view: ComponentType; link?: { to: string; label: Phrase; icon: LucideIcon } };
+type Page = {
+  path: string;
+  view: ComponentType;
+  link?: { to: string; label: Phrase; icon: LucideIcon; badge?: ComponentType };
+};
 
 /** A feature adds its page here. One with a link is listed in the navigation. */
 export const PAGES: Page[] = [
@@ -24,6 +30,11 @@ export const PAGES: Page[] = [
   { path: "/chats/:id", view: ChatPage },
   { path: "/chats/:id/notebook", view: lazy(() => import("../notebook/NotebookPage")) },
   { path: "/chats/:id/work/:tab", view: lazy(() => import("../reports/WorkPage")) },
+  {
+    path: "/cockpit/:tab?",
+    view: lazy(() => import("../cockpit/CockpitPage")),
+    link: { to: "/cockpit", label: "Cockpit", icon: Gauge, badge: CockpitBadge },
+  },
   { path: "/data", view: lazy(() => import("../data/DataPage")), link: { to: "/data", label: "Data", icon: Database } },
   { path: "/data/:id", view: lazy(() => import("../data/DatasetPage")) },
   {

@@ -194,4 +194,6 @@ def _parts(path: Path) -> list[Path]:
 
 
 def _stamp(path: Path) -> list[tuple[int, ...]]:
-    return [(each.st_mtime_ns, each.st_ctime_ns, each.st_size, each.st_ino) for each in map(Path.stat, _parts(path))]
+    """Not the time when a log's owner was last set: SQLite sets that whenever root opens it, even to read."""
+    stats = enumerate(map(Path.stat, _parts(path)))
+    return [(each.st_mtime_ns, 0 if is_log else each.st_ctime_ns, each.st_size, each.st_ino) for is_log, each in stats]

@@ -32,11 +32,10 @@ class Boundary:
         """`secrets` are those that we know, such as `Store.secrets`. They may grow."""
         self._secrets = secrets
         self._spelt: tuple[int, list[str]] = (0, [])
+        self._remembered = lru_cache(16_384)(self._text)
 
     def text(self, text: str, longest: int = CHARACTERS) -> str:
-        text = redacted(_COLOURS.sub("", text), self._spellings())
-        hide = _hidden_again if len(text) <= _REMEMBERED else _hidden
-        return hide(text[: longest + _MARGIN], longest)
+        return (self._remembered if len(text) <= _REMEMBERED else self._text)(text, longest, len(self._secrets))
 
     def value(self, value: Any, characters: int = VALUES * CHARACTERS) -> Any:
         """As plain JSON. `characters` is for all of its texts together."""
@@ -44,10 +43,12 @@ class Boundary:
 
     def shown(self, model: M) -> M:
         """Every text and every free-form field of one of our own types. Its lists are ours, and stay whole."""
-        changed = {
-            name: clean for name, field in vars(model).items() if field and (clean := self._field(field)) != field
-        }
+        fields = vars(model).items()
+        changed = {name: clean for name, field in fields if field and (clean := self._field(field)) != field}
         return model.model_copy(update=changed) if changed else model
+
+    def _text(self, text: str, longest: int, _secrets_known: int) -> str:
+        return _hidden(redacted(_COLOURS.sub("", text), self._spellings())[: longest + _MARGIN], longest)
 
     def _field(self, field: Any) -> Any:
         if isinstance(field, str):
@@ -63,7 +64,7 @@ class Boundary:
     def _spellings(self) -> list[str]:
         """As JSON and URLs write them too. The longest come first, since one may begin with another."""
         if self._spelt[0] != len(secrets := [*self._secrets]):
-            long = (each for each in secrets if len(each) >= SHORTEST_SECRET)
+            long = (each for each in map(str.strip, secrets) if len(each) >= SHORTEST_SECRET)
             ways = {way for each in long for way in (each, json.dumps(each)[1:-1], quote(each, "", errors="replace"))}
             self._spelt = len(secrets), sorted(ways, key=len, reverse=True)
         return self._spelt[1]
@@ -153,6 +154,3 @@ def _hidden(text: str, longest: int) -> str:
             at = max(at, end)
     clean = _UNSTORABLE.sub("\ufffd", "".join([*pieces, text[at:longest]]))
     return clean[: longest - 1] + CUT if max(len(text), len(clean)) > longest else clean
-
-
-_hidden_again = lru_cache(16_384)(_hidden)

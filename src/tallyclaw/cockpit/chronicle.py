@@ -128,7 +128,7 @@ def _of_a_feature(event: Event | None) -> _Told | None:
             )
         case Announced(text=text):
             return _Told("other", "Kept something of the turn", detail={"text": text})
-        case Notice(warning=True, text=text):
+        case Notice(warning=True, text=text) if not text.startswith("Blocked: "):
             return _Told("other", "Warned", text, severity="warning")
     return None
 

@@ -12,7 +12,7 @@ from tallyclaw.app import App
 from tallyclaw.cockpit.attention import attention
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.link import Link
-from tallyclaw.cockpit.picture import Check, Happening, LinkState, Picture, Search, Side, Stretch
+from tallyclaw.cockpit.picture import APPROVE, Approval, Check, Happening, LinkState, Picture, Search, Side, Stretch
 from tallyclaw.errors import StoreError
 from tallyclaw.threads import in_thread
 
@@ -32,6 +32,7 @@ class Cockpit:
     def __init__(self, app: App) -> None:
         self._app = app
         self._heard = asyncio.Event()
+        self._last_shown: tuple[Side, int, Side] | None = None
         self.boundary = Boundary(app.store.secrets)
         self.link = Link(app, self._hear)
 
@@ -66,10 +67,26 @@ class Cockpit:
         return await in_thread(self.timeline.find, search)
 
     def _picture(self, our_side: "OurSide", checks: Sequence[Check], gateway: Side | None, link: LinkState) -> Picture:
-        shown, is_read_only = self.boundary.shown, self._app.settings.read_only
-        ours, gateway, link = shown(our_side.side(checks)), gateway and shown(gateway), shown(link)
+        ours, link = self._shown(our_side.side(checks)), self.boundary.shown(link)
+        gateway, is_read_only = gateway and self._shown_again(gateway), self._app.settings.read_only
         concerns = attention(ours, gateway, link, time.time())
         return Picture(attention=concerns, ours=ours, gateway=gateway, link=link, is_read_only=is_read_only)
+
+    def _shown(self, side: Side) -> Side:
+        """What is redacted or cut could hide what would run, so it cannot be approved on that showing."""
+        shown = self.boundary.shown(side)
+        approvals = tuple(
+            each if each.request == exact.request else _not_to_approve(each)
+            for each, exact in zip(shown.approvals, side.approvals, strict=True)
+        )
+        return shown.model_copy(update={"approvals": approvals})
+
+    def _shown_again(self, side: Side) -> Side:
+        """A gateway's side may have thousands of sessions, and is the same object until it changes."""
+        last, secrets = self._last_shown, len(self._app.store.secrets)
+        if not (last and last[0] is side and last[1] == secrets):
+            self._last_shown = last = side, secrets, self._shown(side)
+        return last[2]
 
     def _hear(self, happening: Happening) -> None:
         self.timeline.hear(happening)
@@ -92,3 +109,9 @@ class Cockpit:
                 self._heard.set()
                 return False
         return True
+
+
+def _not_to_approve(approval: Approval) -> Approval:
+    request = f"{approval.request}\n(Part of it is hidden here, so answer it where it was asked.)"
+    actions = tuple(each for each in approval.actions if each.label != APPROVE)
+    return approval.model_copy(update={"request": request, "actions": actions})

@@ -14,6 +14,7 @@ from tallyclaw.cockpit import logs
 from tallyclaw.cockpit.attention import BLOCKED_SECONDS
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.picture import (
+    APPROVE,
     OUR_AGENT,
     Action,
     Agent,
@@ -148,10 +149,9 @@ class OurSide:
                     )
 
     def _decisions(self, approval: stored.Approval) -> Iterator[Action]:
-        """What is not shown here exactly as it would run is approved only where it is."""
         route, command = f"/api/approvals/{approval.id}", "tallyclaw approvals --{} " + shlex.quote(approval.id)
-        if approval.kind == "approval" and self._boundary.text(approval.request) == approval.request:
-            yield Action(label="Approve", route=route, params={"approve": True}, command=command.format("approve"))
+        if approval.kind == "approval":
+            yield Action(label=APPROVE, route=route, params={"approve": True}, command=command.format("approve"))
         yield Action(label="Deny", route=route, params={"approve": False}, command=command.format("deny"))
 
     def _agents(self, named: dict[str, str], runs: Sequence[sqlite3.Row], tasks: Sequence[Task]) -> Iterator[Agent]:

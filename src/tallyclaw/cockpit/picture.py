@@ -17,6 +17,7 @@ ConcernKind = Literal[
 """The worst first."""
 
 _LARGEST_ID = 2**63 - 1
+APPROVE = "Approve"
 OUR_AGENT = "Tallyclaw"
 """The one that a chat has, unless it is given to a named agent or a team."""
 

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from tallyclaw.cockpit import chronicle
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.picture import Happening, Search, Stretch
+from tallyclaw.integrations.openclaw.address import JOINED_AGENT
 from tallyclaw.redaction import redacted, redacted_json
 from tallyclaw.store.home import Store
 from tallyclaw.store.timeline import MOST_ROWS, Marks, Row, TimelineRows
@@ -46,6 +47,9 @@ class Timeline:
 
     def hear(self, happening: Happening) -> None:
         """It never waits for the disk."""
+        # Our own runs tell of these, in rows that are deleted with their chats.
+        if happening.session.startswith(f"agent:{JOINED_AGENT}:"):
+            return
         if len(self._waiting) < MOST_WAITING:
             self._waiting.append(self._row(happening))
         else:

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from tallyclaw.errors import SettingsError
 from tallyclaw.settings import Settings
 
+JOINED_AGENT = "tallyclaw"
+"""The agent that runs our turns on a gateway of the user's own."""
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from tallyclaw.errors import Conflict, ModelError, SettingsError
 from tallyclaw.integrations.openclaw import plugin
-from tallyclaw.integrations.openclaw.address import joined_address
+from tallyclaw.integrations.openclaw.address import JOINED_AGENT, joined_address
 from tallyclaw.integrations.openclaw.configuration import TOOLS
 from tallyclaw.integrations.openclaw.connection import Declined, Disconnected, Hear
 from tallyclaw.integrations.openclaw.device import Device
@@ -30,7 +30,7 @@ _MEND = "`tallyclaw runtime restart openclaw` mends that."
 
 
 class Joined:
-    agent = "tallyclaw"
+    agent = JOINED_AGENT
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

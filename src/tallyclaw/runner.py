@@ -216,7 +216,7 @@ class Runner:
             toolsets=[*stock.hooks_on_calls, *aside.toolsets] if aside else toolsets,
             services=services,
             approves_workspace=run.configuration["approves_workspace"],
-            is_unattended=run.is_unattended,
+            is_unattended=run.is_a_firing,
             modes=replace(_modes(run), plan=False) if order else _modes(run),
             utility_model=utility,
         )
@@ -232,7 +232,7 @@ class Runner:
             settings.budget,
             lambda: log.events(TokensUsed),
             lambda: store.everyones_events(midnight, TokensUsed),
-            is_an_autopilots=run.is_unattended,
+            is_an_autopilots=run.is_a_firing,
         )
         names = [ModelName.parse(name) for name in run.configuration["models"]]
         connector = self._parts.runtimes.connector(

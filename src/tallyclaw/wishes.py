@@ -77,7 +77,7 @@ def as_it_began(run: Run, now: Settings) -> Settings:
     began_with = Privacy(run.configuration["privacy"])
     kept = {**run.configuration.get("settings", {})}
     kept["budget"] = BudgetSettings.model_validate(kept.get("budget", now.budget))
-    if run.is_unattended:
+    if run.is_a_firing:
         kept["budget"] = kept["budget"].model_copy(update={"per_run": run.configuration["autopilot"]["budget"]})
         if now.sandbox.ask == "never":
             # That trust was given to chats, in which someone sees what is done.

@@ -5,8 +5,10 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
+from tallyclaw.autopilots.definition import Definition, ToChannel
 from tallyclaw.channels.protocol import Adapter, Refused
 from tallyclaw.discovery import chosen_by, installed
+from tallyclaw.errors import UsageError
 from tallyclaw.settings import ChannelSettings, Settings
 from tallyclaw.threads import in_thread
 
@@ -102,6 +104,13 @@ def platforms() -> dict[str, Platform]:
         _OfAPlugin(each.name, (f"plugins.{each.name}.channel",)) for each in installed() if each.declared.channel
     )
     return _BUILT_IN | {each.name: each for each in plugged}
+
+
+def check_destinations(definition: Definition) -> None:
+    """One that is only not set up yet may be by the time that the autopilot fires."""
+    for to in definition.deliveries:
+        if isinstance(to, ToChannel) and to.channel not in platforms():
+            raise UsageError(f'There is no chat app "{to.channel[:80]}". They are {", ".join(platforms())}.')
 
 
 def owners_on(channel: str, settings: Settings) -> tuple[str, ...]:

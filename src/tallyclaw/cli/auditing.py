@@ -1,10 +1,13 @@
 """What runs have sent, and what they wait for."""
 
 import json
+from datetime import datetime
 
+from tallyclaw.app import App
 from tallyclaw.cli import screen
 from tallyclaw.errors import UsageError
 from tallyclaw.models.events import RequestSent
+from tallyclaw.scheduler.overview import proposals
 from tallyclaw.store.home import Records
 
 
@@ -29,13 +32,18 @@ def show_sent(records: Records, run_id: str | None, *, as_json: bool) -> None:
         console.print(screen.plain(f"{run.id} sent nothing off this machine."))
 
 
-def show_pending(records: Records, *, as_json: bool) -> None:
-    pending = records.approvals.pending()
+def show_pending(app: App, *, as_json: bool) -> None:
+    proposers = {proposal.id: each.autopilot.name for each, proposal in proposals(app)}
+    of_guests = [proposal for each, proposal in proposals(app) if each.guest]
+    pending = [*app.records.approvals.pending(), *of_guests]
     if as_json:
-        screen.print_json({"approvals": [vars(each) for each in pending]})
+        screen.print_json({"approvals": [vars(each) | {"autopilot": proposers.get(each.id)} for each in pending]})
         return
     for each in pending:
         call = f"{each.tool} {json.dumps(each.arguments, ensure_ascii=False)}"
         screen.out().print(screen.plain(f"{each.id}  {each.request if each.kind in ('plan', 'risk') else call}"))
+        if each.id in proposers and each.expires_at:
+            until = f"{datetime.fromtimestamp(each.expires_at):%Y-%m-%d %H:%M}"
+            screen.out().print(screen.plain(f'  "{proposers[each.id]}" proposes this. It expires at {until}.', "dim"))
     if not pending:
         screen.out().print("Nothing waits for you.")

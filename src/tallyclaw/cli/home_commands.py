@@ -34,16 +34,23 @@ def approvals(
     """List what waits for you, or settle it."""
     from tallyclaw.cli.asking import Conversation, finish
     from tallyclaw.cli.auditing import show_pending
+    from tallyclaw.scheduler.overview import proposals
 
     if approve and deny:
         raise typer.BadParameter("Give --approve or --deny, not both.")
     with open_app() as app:
         if settled := approve or deny:
-            conversation = Conversation(app)
-            finish(outcome := conversation.decide(settled, approve=bool(approve), feedback=say), as_json=as_json)
+            # What a guest's autopilot proposes is the owner's to decide.
+            conversation = Conversation(next((each.app for each, one in proposals(app) if one.id == settled), app))
+            outcome = conversation.decide(settled, approve=bool(approve), feedback=say)
+            if outcome.run.is_a_firing:
+                from tallyclaw.cli.autopilot_running import wind_up
+
+                wind_up(app, outcome.run.id)
+            finish(outcome, as_json=as_json)
             conversation.think_over(outcome)
         else:
-            show_pending(app.records, as_json=as_json)
+            show_pending(app, as_json=as_json)
 
 
 @commands.command()

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, ChartOut, OptionalSources, Out, Session, Yes, open_app
+from tallyclaw.cli.options import AsJson, ChartOut, OptionalSources, Out, Session, Yes, open_app, pairs_in
 from tallyclaw.cli.reading_options import with_reading_options
-from tallyclaw.errors import UsageError
 from tallyclaw.sources.options import ReadOptions
 
 commands = typer.Typer()
@@ -34,9 +33,7 @@ def run(
     from tallyclaw.cli.opening import settled_sources
     from tallyclaw.procedures import question_for
 
-    if odd := next((pair for pair in pairs or () if "=" not in pair), None):
-        raise UsageError(f'--set takes PARAMETER=VALUE, and "{odd[:80]}" has no "=".')
-    arguments = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
+    arguments = pairs_in(pairs)
     with open_app() as app:
         scope = app.scope_of(session, settled_sources(app, sources, reading))
         conversation, exports = Conversation(app, session, approves_workspace=yes), Exports(out, chart, scope)

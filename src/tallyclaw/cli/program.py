@@ -9,6 +9,7 @@ import typer
 
 from tallyclaw.cli import (
     agent_commands,
+    autopilot_commands,
     catalog_commands,
     cleaning_commands,
     cockpit_commands,
@@ -42,6 +43,7 @@ for commands in (
     server_commands,
     agent_commands,
     report_commands,
+    autopilot_commands,
     table_commands,
     cleaning_commands,
     form_commands,

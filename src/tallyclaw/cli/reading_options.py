@@ -1,12 +1,10 @@
 """The options that say how files are read, which every command with sources takes."""
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from tallyclaw.cli.options import with_options
 from tallyclaw.sources.options import ReadOptions
 
 
@@ -40,17 +38,4 @@ def _as_given(
     )
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command these options, which reach it as one argument, `reading`. Typer has no groups of options."""
-    added = inspect.signature(_as_given).parameters
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
-
-    @functools.wraps(command)
-    def with_options(**given: Any) -> None:
-        reading = _as_given(**{name: given.pop(name) for name in added})
-        command(**given, reading=reading)
-
-    parameters = [*own, *added.values()]
-    vars(with_options)["__signature__"] = inspect.Signature(parameters)
-    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_options
+with_reading_options = with_options("reading", _as_given)

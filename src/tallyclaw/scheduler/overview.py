@@ -9,7 +9,7 @@ from tallyclaw.autopilots.definition import Schedule
 from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot, Firing
 from tallyclaw.autopilots.timetable import Timetable
-from tallyclaw.errors import UsageError
+from tallyclaw.errors import NotFound, UsageError
 from tallyclaw.scheduler.letters import Letters
 from tallyclaw.store.approvals import Approval
 
@@ -54,6 +54,11 @@ class Listed:
             return []
         return self.timetable.upcoming(self.backs_off_until or time.time(), count)
 
+    def firing(self, firing_id: str) -> Firing:
+        if (firing := self.register.firing(firing_id)).autopilot_id != self.autopilot.id:
+            raise NotFound(f'That is no firing of "{self.autopilot.name}".')
+        return firing
+
     @cached_property
     def last_firing(self) -> Firing | None:
         return self.register.last_firing(self.autopilot.id)
@@ -85,3 +90,7 @@ def listed(app: App, id_or_name: str) -> Listed:
         if found := Register(theirs.records).find(id_or_name):
             return Listed(theirs, found)
     return Listed(app, Register(app.records).get(id_or_name))
+
+
+def proposals(app: App) -> list[tuple[Listed, Approval]]:
+    return [(each, proposal) for each in everyones(app) for proposal in each.proposals]

@@ -1,5 +1,6 @@
 """One look at every autopilot, and the chores that it finds. They block, and keep all that matters in rows."""
 
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,13 +22,13 @@ from tallyclaw.scheduler.work import sources_of, watched_files
 from tallyclaw.shelf import Shelf
 from tallyclaw.store.autopilots import count_at_work
 from tallyclaw.store.database import new_id
-from tallyclaw.threads import Interrupted, KeyedLocks, checkpoint
+from tallyclaw.threads import Interrupted, checkpoint
 
 Chore = Callable[[], bool]
 """True if it has queued a run."""
 
 MOST_AT_WORK = 4
-"""Further firings wait their turn. One that waits for a person is not at work."""
+"""Further firings wait their turn, unless a person started them. One that waits for a person is not at work."""
 SWEEP_SECONDS = 10
 SHARE_OF_WATCHING = 0.02
 """Of the time. A folder that is slow to list is listed less often."""
@@ -46,7 +47,7 @@ class Rounds:
     def __init__(self, app: App, shelf: Shelf, clock: Clock = time.time) -> None:
         self._app, self._shelf, self._clock = app, shelf, clock
         self._watches: dict[str, _Watch] = {}
-        self._locks = KeyedLocks()
+        self._beginning = threading.Lock()
         self._swept_at = 0.0
 
     def chores(self) -> dict[str, Chore]:
@@ -60,26 +61,51 @@ class Rounds:
                 if autopilot.id in under_way or self._may_be_due(autopilot, now):
                     chores[autopilot.id] = partial(self.see_to, app, autopilot.id)
         if not 0 <= now - self._swept_at < SWEEP_SECONDS:
-            self._swept_at, chores["sweeping"] = now, partial(_sweep, apps)
+            self._swept_at, chores["sweeping"] = now, partial(sweep, apps)
         return chores
 
     def see_to(self, app: App, autopilot_id: str) -> bool:
         register, firings = Register(app.records, self._clock), Firings(app, autopilot_id, self._clock)
         try:
             # First, so that a firing that has ended is in the way of no slot.
-            if (firing := register.open_firing(autopilot_id)) and firing.status != "queued":
-                firings.follow(firing)
+            self.follow(app, autopilot_id)
             try:
                 self._look(app, register, register.get(autopilot_id))
             except StoreError:
                 raise
             except TallyclawError as error:
                 firings.pause(firings.cause_of(error), new_id("notice"))
-            firing = register.open_firing(autopilot_id)
-            return bool(firing and firing.status == "queued" and self._begin(app, firings, firing))
+            return self.begin(app, autopilot_id)
         except NotFound:
             if register.find(autopilot_id):
                 raise
+            return False
+
+    def follow(self, app: App, autopilot_id: str) -> None:
+        if (firing := Register(app.records).open_firing(autopilot_id)) and firing.status != "queued":
+            Firings(app, autopilot_id, self._clock).follow(firing)
+
+    def begin(self, app: App, autopilot_id: str) -> bool:
+        """Its queued firing, if it has one and there is room."""
+        register, firings = Register(app.records), Firings(app, autopilot_id, self._clock)
+        firing = register.open_firing(autopilot_id)
+        if not (firing and firing.status == "queued" and _has_room(app, firing)):
+            return False
+        try:
+            if not (autopilot := register.get(autopilot_id)).state.is_prepared:
+                managing.prepare(app, autopilot)
+            sources = sources_of(app, autopilot.definition, app.records.autopilots.get(autopilot.id).original)
+            check_still_shared(self._shelf, app, sources)
+            with self._beginning:
+                if has_room := _has_room(app, firing):
+                    firings.begin(firing)
+                return has_room
+        except (StoreError, Interrupted):
+            raise
+        except Exception as error:  # noqa: BLE001  (it becomes the firing's failure)
+            if isinstance(error, Withdrawn):
+                firings.pause(str(error), firing.id)
+            firings.refuse(firing, firings.cause_of(error))
             return False
 
     def _may_be_due(self, autopilot: Autopilot, now: float) -> bool:
@@ -123,30 +149,12 @@ class Rounds:
                 reason: Reason = "stale" if digest == state.files else "file_change"
                 register.save(Firing(id=new_id("firing"), autopilot_id=autopilot.id, scheduled_for=now, reason=reason))
 
-    def _begin(self, app: App, firings: Firings, firing: Firing) -> bool:
-        if count_at_work(app.store.database) >= MOST_AT_WORK:
-            return False
-        try:
-            if not (autopilot := Register(app.records).get(firing.autopilot_id)).state.is_prepared:
-                managing.prepare(app, autopilot)
-            sources = sources_of(app, autopilot.definition, app.records.autopilots.get(autopilot.id).original)
-            check_still_shared(self._shelf, app, sources)
-            with self._locks("beginning"):
-                if has_room := count_at_work(app.store.database) < MOST_AT_WORK:
-                    firings.begin(firing)
-                return has_room
-        except (StoreError, Interrupted):
-            raise
-        except Withdrawn as error:
-            firings.pause(str(error), firing.id)
-            firings.refuse(firing, str(error))
-            return False
-        except Exception as error:  # noqa: BLE001  (it becomes the firing's failure)
-            firings.refuse(firing, firings.cause_of(error))
-            return False
+
+def _has_room(app: App, firing: Firing) -> bool:
+    return firing.reason == "by_hand" or count_at_work(app.store.database) < MOST_AT_WORK
 
 
-def _sweep(apps: list[App]) -> bool:
+def sweep(apps: list[App]) -> bool:
     """The chats of firings that were pruned, or whose autopilot was deleted. One that is still stopping is left."""
     for app in apps:
         for chat_id in app.records.autopilots.chats_left_behind():

@@ -71,11 +71,6 @@ class Run:
         return "autopilot" in self.configuration
 
     @property
-    def is_unattended(self) -> bool:
-        """An autopilot started it."""
-        return "autopilot" in self.configuration
-
-    @property
     def was_dropped(self) -> bool:
         """It left its line without having begun."""
         return self.status is RunStatus.CANCELLED and "privacy" not in self.configuration

@@ -9,7 +9,7 @@ from pydantic import Field
 from tallyclaw.autopilots.definition import Always, Condition, Definition, Delivery, Schedule, ToConsole, Trigger, Work
 from tallyclaw.autopilots.standing import Firing
 from tallyclaw.autopilots.timetable import Timetable, local_zone
-from tallyclaw.errors import NotFound
+from tallyclaw.channels.platforms import check_destinations
 from tallyclaw.scheduler.overview import Listed, everyones, listed
 from tallyclaw.server.routes.sessions import DatasetIds
 from tallyclaw.server.services import Given, Input, Services, View, while_wanted
@@ -197,9 +197,7 @@ def get_firing_log(autopilot_id: str, firing_id: str, services: Given) -> Firing
     from tallyclaw.scheduler.diary import diary_of
 
     found = listed(services.app, autopilot_id)
-    if (firing := found.register.firing(firing_id)).autopilot_id != found.autopilot.id:
-        raise NotFound(f'That is no firing of "{found.autopilot.name}".')
-    return FiringLog(lines=[*map(FiringLine.model_validate, diary_of(found.app, firing))])
+    return FiringLog(lines=[*map(FiringLine.model_validate, diary_of(found.app, found.firing(firing_id)))])
 
 
 def _definition(given: AutopilotInput, services: Services, scope: list[dict[str, Any]]) -> Definition:
@@ -207,7 +205,9 @@ def _definition(given: AutopilotInput, services: Services, scope: list[dict[str,
     if given.datasets is not None:
         own = {id_of(Source.restored(stored)): stored for stored in scope}
         scope = [own.get(each) or services.shelf.get(each).stored() for each in dict.fromkeys(given.datasets)]
-    return Definition(**{name: value for name, value in given if name != "datasets"}, scope=(*scope,))
+    definition = Definition(**{name: value for name, value in given if name != "datasets"}, scope=(*scope,))
+    check_destinations(definition)
+    return definition
 
 
 def _changed(autopilot_id: str, services: Services) -> AutopilotView:

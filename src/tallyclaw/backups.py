@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from tallyclaw.errors import Conflict, StoreError, UsageError
 from tallyclaw.skills.folders import make_way_for
+from tallyclaw.store.autopilots import pause_all
 from tallyclaw.store.database import Database, to_json
 from tallyclaw.store.files import explained_write, private_folder, scratch_folder, written_whole
 from tallyclaw.store.home import DATABASE_FILE, KEY_FILES, OWNER, Store
@@ -20,14 +21,17 @@ from tallyclaw.workspace.folders import WORKSPACES
 MANIFEST = "backup.json"
 _LEFT_OUT = ("backups", "datasets", "indexes", "locks", "logs", "runtimes", "scratch", MANIFEST)
 """Imports, indexes and runtimes are made again, and the rest belongs to a running process."""
-_HOLD_PATHS = {
-    "chats": "scope",
-    "runs": "scope",
-    "named_datasets": "record",
-    "results": "record",
-    "events": "payload",
-    "projects": "record",
-}
+_HOLD_PATHS = (
+    ("chats", "scope"),
+    ("runs", "scope"),
+    ("named_datasets", "record"),
+    ("results", "record"),
+    ("events", "payload"),
+    ("projects", "record"),
+    ("autopilots", "definition"),
+    ("autopilots", "original"),
+    ("autopilots", "seen"),
+)
 
 
 def back_up(store: Store, target: Path | None = None, *, with_keys: bool = False) -> Path:
@@ -66,7 +70,8 @@ def restore(store: Store, backup: Path) -> Path | None:
         with closing(Database(scratch / DATABASE_FILE)) as restored:
             _settle_in(restored, old_home, str(store.home))
             records, earlier = store.of(OWNER), None
-            if records.chats.recent(1) or records.named_datasets.all() or (store.home / "settings.toml").exists():
+            is_in_use = records.chats.recent(1) or records.named_datasets.all() or records.autopilots.all()
+            if is_in_use or (store.home / "settings.toml").exists():
                 name = f"before-restore-{time.strftime('%Y%m%d-%H%M%S')}-{scratch.name[-4:]}.zip"
                 earlier = back_up(store, private_folder(store.home / "backups") / name, with_keys=True)
             _refuse_if_busy(store)
@@ -117,11 +122,12 @@ def _unpack(backup: Path, folder: Path) -> str:
 def _settle_in(database: Database, old_home: str, home: str) -> None:
     """Nothing starts by itself: what was under way has probably happened since, and must not happen twice."""
     with database.transaction():
+        pause_all(database)
         database.rows("UPDATE runs SET is_served = 0 WHERE status = 'running'")
         database.rows("UPDATE chats SET is_held = 1 WHERE id IN (SELECT chat FROM runs WHERE status = 'queued')")
         forget_what_was_under_way(database)
         separator = "\\" if "\\" in old_home else "/"
-        for table, column in _HOLD_PATHS.items() if old_home != home else ():
+        for table, column in _HOLD_PATHS if old_home != home else ():
             for only_ascii in (True, False):
                 old, new = (json.dumps(each + separator, ensure_ascii=only_ascii)[:-1] for each in (old_home, home))
                 database.rows(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", old, new)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tallyclaw.app import App
+from tallyclaw.autopilots.register import Register
 from tallyclaw.errors import NotFound, TallyclawError, UsageError
 from tallyclaw.query.tables import Stored
 from tallyclaw.sources.finding import Source, parse_source, table_name, table_name_of
@@ -152,6 +153,10 @@ class Shelf:
             self._records.chats.change(chat.id, scope=replaced(chat.scope))
         for project in self._records.projects.all():
             self._records.projects.save(replace(project, scope=replaced(project.scope)))
+        # One whose source is removed keeps it, and reports it missing if it is gone. With none it would read all others.
+        for autopilot in (register := Register(self._records)).all() if new else ():
+            if (scope := (*replaced([*autopilot.definition.scope]),)) != autopilot.definition.scope:
+                register.edit(autopilot.id, autopilot.definition.model_copy(update={"scope": scope}))
 
 
 def _safe(file_name: str) -> str:

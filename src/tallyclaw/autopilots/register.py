@@ -132,9 +132,9 @@ class Register:
     def firing_of_run(self, run_id: str) -> Firing | None:
         return self._firing(row) if (row := self._rows.firing_of_run(run_id)) else None
 
-    def firings(self, autopilot_id: str, limit: int = -1, offset: int = 0) -> list[Firing]:
-        """The latest first."""
-        return [*map(self._firing, self._rows.firings(autopilot_id, limit, offset))]
+    def firings(self, autopilot_id: str, limit: int = -1, offset: int = 0, *, told: bool = False) -> list[Firing]:
+        """The latest first. With `told`, only those whose news was not held back."""
+        return [*map(self._firing, self._rows.firings(autopilot_id, limit, offset, told=told))]
 
     def last_firing(self, autopilot_id: str) -> Firing | None:
         """That was not missed or skipped."""

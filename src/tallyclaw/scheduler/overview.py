@@ -64,6 +64,10 @@ class Listed:
         return self.register.last_firing(self.autopilot.id)
 
     @property
+    def last_told(self) -> Firing | None:
+        return next(iter(self.register.firings(self.autopilot.id, 1, told=True)), None)
+
+    @property
     def unread(self) -> int:
         return self.app.records.autopilots.count_unread(self.autopilot.id)
 

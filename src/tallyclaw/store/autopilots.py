@@ -73,9 +73,10 @@ class AutopilotRows:
     def firing_of_run(self, run_id: str) -> sqlite3.Row | None:
         return next(iter(self._firings("run = ?", run_id)), None)
 
-    def firings(self, autopilot_id: str, limit: int = -1, offset: int = 0) -> list[sqlite3.Row]:
+    def firings(self, autopilot_id: str, limit: int = -1, offset: int = 0, *, told: bool = False) -> list[sqlite3.Row]:
         """The one that was made last comes first, whatever the clock said."""
-        return self._firings("autopilot = ?", autopilot_id, order=f"DESC LIMIT {limit:d} OFFSET {offset:d}")
+        condition = "autopilot = ?" + " AND json_extract(record, '$.news.is_told')" * told
+        return self._firings(condition, autopilot_id, order=f"DESC LIMIT {limit:d} OFFSET {offset:d}")
 
     def open_firings(self, autopilot_id: str | None = None) -> list[sqlite3.Row]:
         return self._firings(f"{_IS_OPEN} AND autopilot = coalesce(?, autopilot)", autopilot_id)

@@ -68,6 +68,8 @@ class AutopilotView(View):
     """Why what it had to tell has not arrived."""
     last_firing: Firing | None
     """That was neither missed nor skipped. It may be under way."""
+    last_told: Firing | None
+    """Whose news was not held back by the condition."""
     unread: int
     proposals: list[ProposalView]
 
@@ -186,9 +188,10 @@ def list_firings(
     services: Given,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
     offset: Annotated[int, Query(ge=0, le=1000)] = 0,
+    told: Annotated[bool, Query(description="Only those whose news was not held back by the condition")] = False,
 ) -> Firings:
     found = listed(services.app, autopilot_id)
-    firings = found.register.firings(found.autopilot.id, limit + 1, offset)
+    firings = found.register.firings(found.autopilot.id, limit + 1, offset, told=told)
     return Firings(firings=firings[:limit], has_more=len(firings) > limit)
 
 
@@ -217,7 +220,7 @@ def _changed(autopilot_id: str, services: Services) -> AutopilotView:
 
 def _view(found: Listed, services: Services) -> AutopilotView:
     definition = found.autopilot.definition
-    worked_out = ("guest", "words", "backs_off_until", "problem", "last_firing", "unread", "proposals")
+    worked_out = ("guest", "words", "backs_off_until", "problem", "last_firing", "last_told", "unread", "proposals")
     return AutopilotView.model_validate(
         {
             **dict(definition),

@@ -18,6 +18,10 @@ from platforms.whatsapp import WhatsAppPlatform
 from served import Process, until
 from wire import call, query, say
 
+from tallyclaw.app import App
+from tallyclaw.autopilots.register import Register
+from tallyclaw.settings import load_settings
+
 OWNER = "1001"
 FARES = (query("SELECT sum(fare) AS fare FROM rides"), say("The total fare is 1,234."))
 RIDES_FILE = ("rides.csv", RIDES.encode())
@@ -129,9 +133,9 @@ def homeserver():
 
 
 @contextmanager
-def on_matrix(homeserver, bot, owner):
+def on_matrix(homeserver, bot, owner, *sources):
     environment = {"TALLYCLAW_MATRIX__HOMESERVER": homeserver, "TALLYCLAW_MATRIX__ALLOW": json.dumps([owner.id])}
-    with Process(MATRIX_ACCESS_TOKEN=bot.token, **environment) as server:
+    with Process(*sources, MATRIX_ACCESS_TOKEN=bot.token, **environment) as server:
         yield server
 
 
@@ -183,3 +187,32 @@ def test_on_matrix_a_group_gets_a_thread_and_what_came_while_it_was_off_is_answe
         assert told(owner, group, bot, "1,234 ✓")["m.relates_to"]["event_id"] == root
         assert bot.id in owner.members(past) and owner.heard(past, bot) == []
     assert wire.bodies[0]["messages"][-1]["content"] == "the total?"
+
+
+@pytest.mark.server
+def test_on_matrix_a_file_that_changes_sends_the_changed_figures_with_no_model(homeserver, wire, rides):
+    bot, owner = Person(homeserver, "bot"), Person(homeserver, "owner")
+    wire.script(*FARES)
+    with on_matrix(homeserver, bot, owner, rides) as server:
+        room = room_of(owner, bot)
+        owner.say(room, "Total fare?")
+        told(owner, room, bot, "1,234 ✓")
+        server.api("PATCH", "/settings", {"values": {"guided": "always"}})
+        owner.say(room, "Send me this whenever the file changes")
+        assert "Goes to: This chat on Matrix" in told(owner, room, bot, "1. Approve")["body"]
+        owner.say(room, "1")
+        told(owner, room, bot, '"Total fare" is on')
+        # The scheduler notes the file at its next look.
+        with App(load_settings()) as app:
+            until(lambda: Register(app.records).get("Total fare").state.is_prepared)
+        rides.write_text(RIDES + "2025-03-03,Bronx,card,1,100.0,5\n")
+        news = told(owner, room, bot, "1,334 ✓")["body"]
+        assert "from 1,234 to 1,334" in news and "Bronx +100" in news
+        [firing] = until(
+            lambda: [
+                each for each in server.api("GET", "/autopilots/Total fare/firings")["firings"] if each["ended_at"]
+            ]
+        )
+    assert (firing["reason"], firing["status"], firing["cost"]) == ("file_change", "completed", 0)
+    assert len(wire.requests) == len(FARES)
+    assert sum("1,334" in each["body"] for each in owner.heard(room, bot)) == 1

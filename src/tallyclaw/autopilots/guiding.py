@@ -4,6 +4,7 @@ import re
 
 from tallyclaw.agent.context import RunContext
 from tallyclaw.autopilots.phrases import Wish, amended, wish_in
+from tallyclaw.autopilots.tools import spare_the_check
 from tallyclaw.errors import UsageError
 from tallyclaw.guided.turn import Steps, call
 from tallyclaw.models.messages import Reply
@@ -64,6 +65,5 @@ async def _added(run: RunContext, first: Wish) -> Steps:
 
 
 def _words(run: RunContext, text: str) -> Reply:
-    # Its times and dates are no figures of the data.
-    run.recalled_words.append(text)
+    spare_the_check(run, text)
     return Reply(text=text)

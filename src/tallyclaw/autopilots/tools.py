@@ -141,6 +141,11 @@ def asks_for_an_autopilot(run: Run) -> bool:
         return True
 
 
+def spare_the_check(run: RunContext, text: str) -> None:
+    """The numbers in an autopilot's name and times are the user's own, and no figures of the data."""
+    run.recalled_words += re.split(r"\. |\n", text)
+
+
 def _named(run: RunContext, name: str) -> "Autopilot":
     from tallyclaw.autopilots.register import Register
     from tallyclaw.autopilots.terms import named_among
@@ -149,6 +154,6 @@ def _named(run: RunContext, name: str) -> "Autopilot":
 
 
 def _told(run: RunContext, text: str, without_names: str) -> ToolOutput:
-    """A name may be a report's title, and hold a cell. The times and dates are no figures of the data."""
-    run.recalled_words.append(text)
+    """A name may be a report's title, and hold a cell."""
+    spare_the_check(run, text)
     return ToolOutput(Text.cells(text, without_names))

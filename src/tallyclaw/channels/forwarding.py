@@ -98,7 +98,9 @@ class Forwarder:
     def _composed(self, row: LetterRow, letter: NewsLetter) -> Reply:
         """It draws, so it belongs in a thread."""
         news, cleaned = letter.news, self._office.for_anyone
-        blocks: list[Block] = [prose(letter.name, "bold"), prose(cleaned("\n".join([news.headline, *news.lines])))]
+        # A headline is often one of the lines.
+        lines = [news.headline] * (not any(each.startswith(news.headline.rstrip(".")) for each in news.lines))
+        blocks: list[Block] = [prose(letter.name, "bold"), prose(cleaned("\n".join([*lines, *news.lines])))]
         if (waited := time.time() - row.at) > LATE_SECONDS:
             blocks.append(prose(f"This is {counted(int(waited // 3600), 'hour')} old. I could not send it sooner."))
         answer = self._answer_of(letter.run_id or "")

@@ -62,6 +62,14 @@ class Figures(Part):
     digests: dict[str, str]
     """Of each result's rows, by its query. With no result, of the text."""
 
+    def written_as(self, earlier: "Figures | None") -> "Figures":
+        """A percentage stays one on a day when the text leaves it out, so that a threshold keeps its meaning."""
+        known = {each.meaning: each.is_percent for each in (earlier.series if earlier else ())}
+        series = (
+            each.model_copy(update={"is_percent": known.get(each.meaning, each.is_percent)}) for each in self.series
+        )
+        return self.model_copy(update={"series": (*series,)})
+
     def by_label(self) -> dict[str, float]:
         return {each.label(row): each.as_written(value) for each in self.series for row, value in each.values.items()}
 

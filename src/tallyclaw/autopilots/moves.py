@@ -27,11 +27,11 @@ class Changes:
 
 
 def changes_between(before: Figures, after: Figures) -> Changes:
-    """Figures that the text quotes come first, then totals, and within a measure the largest."""
+    """Within a measure, the largest come first."""
     pairs = [(old, new) for new in after.series if (old := counterpart(new, before))]
     moved = [(old, new, row) for old, new in pairs for row in _moved_rows(old, new)]
     told = [each for each in moved if not _repeats_another(*each, moved)]
-    told.sort(key=lambda each: (each[2] not in (*each[0].quoted, *each[1].quoted), each[1].kind != "total"))
+    told.sort(key=lambda each: _rank(*each))
     notes = [OTHER_QUERY] * any(old.meaning != new.meaning for old, new, _ in told)
     notes += [f"{counted(len(told) - MOST_MOVES, 'more figure')} moved."] * (len(told) > MOST_MOVES)
     moves = tuple(move_of(old, new, row, before.at) for old, new, row in told[:MOST_MOVES])
@@ -53,7 +53,7 @@ def move_of(old: Series | None, new: Series, row: str, since: float | None) -> M
     was, now = old.values.get(row) if old else None, new.values.get(row)
     move = Move(
         label=new.label(row),
-        before=None if was is None else new.as_written(was),
+        before=None if old is None or was is None else old.as_written(was),
         after=None if now is None else new.as_written(now),
         unit="%" if new.is_percent else "",
         since=since,
@@ -65,6 +65,11 @@ def move_of(old: Series | None, new: Series, row: str, since: float | None) -> M
         return move
     segments = tuple(Segment(label=each.label, change=new.as_written(each.change)) for each in account.segments)
     return move.model_copy(update={"segments": segments, "by": account.by, "rest": new.as_written(account.rest)})
+
+
+def _rank(old: Series, new: Series, row: str) -> tuple[bool, ...]:
+    """What the text quotes comes first. Then a whole comes before its rows, and a sum before a mean."""
+    return row not in (*old.quoted, *new.quoted), bool(row), not new.parts
 
 
 def _parts(series: Series, row: str) -> dict[str, Parts]:

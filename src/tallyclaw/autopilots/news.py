@@ -43,7 +43,7 @@ class News(Part):
     """False if its condition held it back."""
 
 
-class Receipt(Part):
+class DeliveryReceipt(Part):
     """Of one delivery. One to the console stays unread until its owner has looked."""
 
     kind: Literal["console", "channel", "folder"]

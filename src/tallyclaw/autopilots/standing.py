@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 from tallyclaw.autopilots.definition import Definition, Part
-from tallyclaw.autopilots.news import News, Receipt
+from tallyclaw.autopilots.news import DeliveryReceipt, News
 
 Reason = Literal["schedule", "file_change", "stale", "by_hand"]
 Status = Literal[
@@ -76,7 +76,7 @@ class Firing(Record):
     proposed: tuple[str, ...] = ()
     """The approvals that its owner has been told of."""
     news: News | None = None
-    receipts: tuple[Receipt, ...] = ()
+    receipts: tuple[DeliveryReceipt, ...] = ()
     is_unread: bool = False
 
     @property

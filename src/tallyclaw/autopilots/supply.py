@@ -15,6 +15,7 @@ from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name
 from tallyclaw.replay.recipe import origin_name
+from tallyclaw.sources.importing import shape_of
 from tallyclaw.sources.wording import counted, listed, quoted
 
 CHANGES_KEPT = 12
@@ -22,6 +23,8 @@ FEWEST_GAPS = 3
 SHORTEST_SILENCE = 4 * 86_400
 """With no limit given, a long weekend is never stale."""
 MOST_COLUMNS = 200
+FEWEST_ROWS_TO_BE_CUT = 20
+"""A short list, as of open orders, halves in the ordinary course of things."""
 
 
 class Facts(Part):
@@ -126,16 +129,18 @@ def freshness(facts: Mapping[str, Facts], hours: float | None) -> Iterator[tuple
 
 
 def _measured(catalog: Catalog, table: Table, used: Sequence[str], use: Use) -> tuple[int | None, str, dict[str, int]]:
-    """Its rows, its content and its blanks. A large table on a server is not read through for them."""
+    """Its rows, its content and its blanks. A large table on a server is only counted."""
+    used = used if table.is_counted else ()
     counts = ["count(*)", *(f"count({quote_name(each)})" for each in used)]
     content = [] if table.live else ["sum(hash(tallyclaw_row))"]
     sql = f"SELECT {', '.join([*counts, *content])} FROM {quote_name(table.name)} AS tallyclaw_row"
-    with suppress(TallyclawError):
-        if table.is_counted:
-            [(rows, *others)] = catalog.router.all_rows(sql)
-            blanks = {name: rows - filled for name, filled in zip(used, others, strict=False)}
-            return rows, f"{rows} {use.outcome if table.live else others[-1]}", blanks
-    return table.row_count if table.is_counted else None, use.outcome if table.live else table.fingerprint, {}
+    try:
+        [(rows, *others)] = catalog.router.all_rows(sql)
+    except TallyclawError:
+        return table.row_count if table.is_counted else None, use.outcome if table.live else table.fingerprint, {}
+    blanks = {name: rows - filled for name, filled in zip(used, others, strict=False)}
+    shape = shape_of(each.name for each in table.columns)[:16]
+    return rows, f"{shape} {rows} {use.outcome if table.live else others[-1]}", blanks
 
 
 def _losses(old: Facts, new: Facts) -> Iterator[str]:
@@ -143,7 +148,7 @@ def _losses(old: Facts, new: Facts) -> Iterator[str]:
         yield f"{new.title} no longer has {listed(gone)}."
     if new.rows is None or not old.rows:
         return
-    if not gone and new.rows * 2 <= old.rows:
+    if not gone and max(new.rows * 2, FEWEST_ROWS_TO_BE_CUT) <= old.rows:
         yield f"{new.title} has {counted(new.rows, 'row')}, where it had {old.rows:,}. It may have been cut short."
     for column in (each for each in new.blanks if each in old.blanks):
         was, now, added = old.blanks[column], new.blanks[column], new.rows - old.rows

@@ -43,7 +43,6 @@ def crossings(threshold: Threshold, watched: Watched, earlier: Figures | None) -
     """The rows that are beyond it and were not, or were not there. The farthest comes first."""
     series, rows = watched
     old = counterpart(series, earlier) if earlier else None
-    old = old and old.model_copy(update={"is_percent": series.is_percent})
     crossed = [
         row for row in rows if is_beyond(threshold, series, row) and not (old and is_beyond(threshold, old, row))
     ]
@@ -71,13 +70,15 @@ def _named(typed: str, figures: Figures) -> Watched:
     """A measure's name alone means each of its rows."""
     wanted, name = _words(typed), quoted(typed)
     readings: Sequence[Callable[[Series, str], bool]] = (
-        lambda series, row: typed.strip().casefold() in (series.name.casefold(), series.label(row).casefold()),
+        lambda series, row: typed.strip() == series.label(row),
+        lambda series, row: typed.strip().casefold() == series.label(row).casefold(),
+        lambda series, _: typed.strip().casefold() == series.name.casefold(),
         lambda series, row: wanted in (_words(series.name), _words(f"{series.name} {row}"), _words(row)),
         lambda series, row: series.kind == "cells" and wanted <= _words(series.label(row)),
         lambda series, row: wanted <= _words(series.label(row)),
         lambda series, row: series.kind == "cells" and wanted <= _words(series.label(row), *series.made_of),
     )
-    for means in readings if wanted else readings[:1]:
+    for means in readings if wanted else readings[:3]:
         found = [(each, rows) for each in figures.series if (rows := [row for row in each.values if means(each, row)])]
         if len(found) > 1:
             labels = (quoted(each.label(rows[0]) if len(rows) == 1 else each.name) for each, rows in found)

@@ -12,16 +12,20 @@ def when(at: float, zone: tzinfo | None) -> str:
     return f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M}"
 
 
-def as_a_sentence(move: Move) -> str:
+def as_a_sentence(move: Move, *, is_brief: bool = False) -> str:
     before, after, unit = move.before, move.after, move.unit
-    if before is None or after is None:
-        if after is None:
-            return f"{move.label} is gone; it was {show_number(before or 0)}{unit}"
+    if after is None:
+        return f"{move.label} is gone" + f"; it was {show_number(before or 0)}{unit}" * (not is_brief)
+    if before is None:
         return f"{move.label} is new, at {show_number(after)}{unit}"
-    change = float(f"{after - before:.12g}")
-    relative = f", {100 * change / before:+,.1f}%" if before > 0 and after >= 0 and not unit else ""
-    size = _signed(change) + " points" * bool(unit) + relative * (relative[3:] != "0.0%")
-    return f"{move.label} {'rose' if change > 0 else 'fell'} from {_both(before, after, unit)} ({size})"
+    change, (was, now) = float(f"{after - before:.12g}"), _told_apart(before, after)
+    sizes = [_signed(change) + " points" * bool(unit)]
+    if not unit and before > 0 <= after and abs(change) >= before / 1000:
+        sizes.append(f"{100 * change / before:+,.1f}%")
+    went = f"{move.label} {'rose' if change > 0 else 'fell'}"
+    if is_brief:
+        return f"{went} to {now}{unit} ({sizes[-1]})"
+    return f"{went} from {was}{unit} to {now}{unit} ({', '.join(sizes)})"
 
 
 def lines_of(moves: Sequence[Move], zone: tzinfo | None) -> Iterator[str]:
@@ -38,10 +42,10 @@ def _signed(change: float) -> str:
     return "+" * (change > 0) + show_number(change)
 
 
-def _both(before: float, after: float, unit: str) -> str:
-    """With as many places as it takes to tell them apart."""
+def _told_apart(before: float, after: float) -> list[str]:
+    """With as many places as that takes."""
     shown = [show_number(before), show_number(after)]
     for places in range(3, 16):
         if shown[0] == shown[1]:
             shown = [f"{before:,.{places}f}", f"{after:,.{places}f}"]
-    return f"{shown[0]}{unit} to {shown[1]}{unit}"
+    return shown

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tallyclaw.app import App
 from tallyclaw.autopilots.definition import Definition, ToChannel, ToFolder
-from tallyclaw.autopilots.news import News, Receipt
+from tallyclaw.autopilots.news import DeliveryReceipt, News
 from tallyclaw.autopilots.register import Register
 from tallyclaw.errors import TallyclawError
 from tallyclaw.outcome import Outcome, outcome_of
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 def deliver(
     app: App, definition: Definition, news: News, *, firing_id: str, run_id: str | None, scheduled_for: float
-) -> tuple[Receipt, ...]:
+) -> tuple[DeliveryReceipt, ...]:
     """It blocks. If one place cannot be reached, the others still are, and the console gets the news too."""
     parcel, receipts = _Parcel(app, definition, news, firing_id, run_id, scheduled_for), []
     for to in definition.deliveries:
@@ -34,12 +34,15 @@ def deliver(
                 parcel.post(to)
             elif isinstance(to, ToFolder):
                 where = str(parcel.file(to))
-            receipts.append(Receipt(kind=to.kind, where=where))
+            receipts.append(DeliveryReceipt(kind=to.kind, where=where))
         except Exception as error:
             if not isinstance(error, TallyclawError):
                 logger.exception("A delivery failed", extra={"facts": {"firing": firing_id}})
             cause = str(error) if isinstance(error, TallyclawError) else f"{type(error).__name__}: {error}"
-            receipts += [Receipt(kind=to.kind, where=where, failure=app.redacted(cause)), Receipt(kind="console")]
+            receipts += [
+                DeliveryReceipt(kind=to.kind, where=where, failure=app.redacted(cause)),
+                DeliveryReceipt(kind="console"),
+            ]
     return (*dict.fromkeys(receipts),)
 
 

@@ -7,7 +7,7 @@ from tallyclaw.agent import lifecycle
 from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.events import RunEnded
 from tallyclaw.app import App
-from tallyclaw.autopilots.news import News, Receipt, Trouble
+from tallyclaw.autopilots.news import DeliveryReceipt, News, Trouble
 from tallyclaw.autopilots.register import Clock, Register
 from tallyclaw.autopilots.standing import Autopilot, Firing
 from tallyclaw.errors import StoreError, TallyclawError
@@ -83,7 +83,7 @@ class Firings:
         autopilot, ended = self._register.get(self._id), self._as_it_ended(firing, run)
         if ended.status == "expired":
             news = News(headline="A proposal expired", lines=(EXPIRED,))
-            ended = ended.but(news=news, receipts=(Receipt(kind="console"),))
+            ended = ended.but(news=news, receipts=(DeliveryReceipt(kind="console"),))
         elif ended.status != "cancelled":
             ended = self._told(autopilot, ended)
         with self._records.transaction():
@@ -129,7 +129,7 @@ class Firings:
             cause = self.cause_of(error)
             trouble = Trouble(kind="failed", text=cause)
             news = News(headline="What it found could not be told", troubles=(trouble,), lines=(cause,))
-            return ended.but(status="failed", cause=cause, news=news, receipts=(Receipt(kind="console"),))
+            return ended.but(status="failed", cause=cause, news=news, receipts=(DeliveryReceipt(kind="console"),))
         return ended.but(news=news, receipts=receipts)
 
     def cause_of(self, error: Exception) -> str:
@@ -150,5 +150,5 @@ class Firings:
         return True
 
 
-def _is_unread(receipt: Receipt) -> bool:
+def _is_unread(receipt: DeliveryReceipt) -> bool:
     return receipt.kind == "console"

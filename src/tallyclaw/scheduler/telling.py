@@ -95,13 +95,13 @@ class _Teller:
         report = report_of(self._app, outcome.run)
         passages: list[Passage] = report.passages if report else [answer_of(self._app.records, outcome)]
         result_ids = report.result_ids if report else passages[0].result_ids
-        figures = figures_of(passages, result_ids, evidence, now)
+        figures = figures_of(passages, result_ids, evidence, now).written_as(seen.latest)
         facts = facts_of(catalog, uses_of(result_ids, evidence), seen.tables, seen.looked_at, now)
         lasting += [*lasting_troubles(catalog, facts), *self._stale(facts)]
         verdict = self._judged(figures, facts, lasting)
         passing = [*new_troubles(seen.tables, facts)]
-        is_mended = bool(seen.troubles) and not lasting
-        verdict.notes += ["What was reported before has been put right."] * is_mended
+        is_mended = bool(seen.troubles) and not (lasting or passing)
+        verdict.notes += ["The trouble that was reported last is over."] * is_mended
         is_due = any(now - seen.troubles.get(each.text, -REMINDS_AFTER) >= REMINDS_AFTER for each in lasting)
         is_told = verdict.is_met or is_due or is_mended or bool(passing)
         return self._news(verdict, [*lasting, *passing], is_told=is_told), Seen(
@@ -166,7 +166,7 @@ class _Teller:
             return "This is the first look, so there is nothing to compare with."
         if changes.moves:
             more = f", and {counted(changes.count - 1, 'more figure')} moved" * (changes.count > 1)
-            return f"{as_a_sentence(changes.moves[0])}{more}."
+            return f"{as_a_sentence(changes.moves[0], is_brief=True)}{more}."
         if changes.other:
             return changes.other
         last = max((each.changes[-1] for each in facts.values()), default=None)
@@ -188,10 +188,10 @@ class _Teller:
             beyond = [row for row in rows if is_beyond(threshold, series, row)]
             if len(rows) == 1:
                 headline = f"{series.label(rows[0])} is {'still' if beyond else 'not'} {line}, {standing(rows[0])}."
+            elif beyond:
+                headline = f"{series.name} is still {line} in {counted(len(beyond), 'row')}, and in no new one."
             else:
-                headline = (
-                    f"{series.name} is {line} in {len(beyond) or 'none'} of {len(rows):,}, and no more than before."
-                )
+                headline = f"{series.name} is not {line} in any row."
             return _Verdict(headline, False, usual.moves, usual.notes)
         old = counterpart(series, latest) if latest else None
         moves = [move_of(old, series, row, latest.at) for row in crossed[:MOST_MOVES]] if latest and old else []

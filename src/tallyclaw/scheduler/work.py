@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from tallyclaw.app import App
-from tallyclaw.autopilots.definition import Ask, Definition, FileChange, Replay, Threshold, UseSkill
+from tallyclaw.autopilots.definition import Ask, Definition, Replay, Threshold, UseSkill
 from tallyclaw.autopilots.figures import Figures, figures_of
 from tallyclaw.autopilots.original import OwnCopy, place_of
 from tallyclaw.autopilots.seen import Seen, uses_of
@@ -66,10 +66,7 @@ def prepare(
     is_new = not (before and stored and before.condition == definition.condition)
     if isinstance(definition.condition, Threshold) and is_new and isinstance(work, Replay) and seen.latest:
         watched_by(definition.condition, seen.latest)
-    sources = sources_of(app, definition, original)
-    if isinstance(definition.trigger, FileChange) and all(each.is_live for each in sources):
-        raise UsageError("It has no file to watch. Give it a file or a folder, or else a schedule.")
-    check_folders(app, definition, sources)
+    check_folders(app, definition, sources_of(app, definition, original))
     return Kept(original, seen.model_dump_json())
 
 

@@ -101,7 +101,9 @@ class OurSide:
         if row["status"] == "completed" and row["had_a_held_plan"]:
             plan = PlanBook(self._app.records, row["chat"]).of_run(row["id"])
             if steps := plan and plan.in_state("blocked"):
-                return "blocked", "\n".join(f"{each.text}: {' '.join(each.obstacles)}" for each in steps)
+                return "blocked", "\n".join(
+                    " ".join([f'The step "{s.text}" is held back.', *s.obstacles]) for s in steps
+                )
         return _STATUSES.get(row["status"], row["status"]), row["cause"] or ""
 
     def _sessions(self, runs: Sequence[sqlite3.Row], tasks: Sequence[Task]) -> list[Session]:

@@ -153,7 +153,7 @@ class Shelf:
             self._records.chats.change(chat.id, scope=replaced(chat.scope))
         for project in self._records.projects.all():
             self._records.projects.save(replace(project, scope=replaced(project.scope)))
-        # One whose source is removed keeps it, and reports it missing if it is gone. With none it would read all others.
+        # An autopilot keeps a source that is removed, since with none it would read all the others.
         for autopilot in (register := Register(self._records)).all() if new else ():
             if (scope := (*replaced([*autopilot.definition.scope]),)) != autopilot.definition.scope:
                 register.edit(autopilot.id, autopilot.definition.model_copy(update={"scope": scope}))

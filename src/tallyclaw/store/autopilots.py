@@ -143,9 +143,8 @@ def pause_all(database: Database) -> None:
         reason,
     )
     database.rows(f"UPDATE approvals SET status = 'expired' WHERE status = 'pending' AND run IN ({_OPEN_RUNS})")
-    database.rows(
-        f"UPDATE runs SET status = 'cancelled' WHERE status IN ('queued', 'waiting_approval') AND id IN ({_OPEN_RUNS})"
-    )
+    is_open = "status IN ('queued', 'running', 'waiting_approval')"
+    database.rows(f"UPDATE runs SET status = 'stopping' WHERE {is_open} AND id IN ({_OPEN_RUNS})")
     database.rows(
         f"UPDATE firings SET status = 'cancelled', record = json_set(record, '$.cause', ?) WHERE {_IS_OPEN}", reason
     )

@@ -120,6 +120,15 @@ def test_what_a_model_does_unbidden_waits_or_is_refused(answered, ask, wire, app
     assert len(made(app)) == 1
 
 
+def test_a_file_that_changed_before_any_server_ran_still_starts_it(answered, ask, rides, decide, serve, monkeypatch):
+    monkeypatch.setattr("tallyclaw.scheduler.watching.SETTLING_SECONDS", 0)
+    decide(ask("Send me this whenever the file changes", chat="chat", guided="always"))
+    rides.write_text(MORE_RIDES)
+    api = serve()
+    [firing] = until(lambda: [each for each in api("GET", "/autopilots/Total fare/firings")["firings"] if each["news"]])
+    assert [(each["before"], each["after"]) for each in firing["news"]["moves"]] == [(1234, 1334)]
+
+
 @pytest.mark.slow
 def test_the_terminal_asks_for_the_confirmation_by_a_command(answered, cli, app, monkeypatch):
     monkeypatch.setenv("TALLYCLAW_GUIDED", "always")
@@ -284,15 +293,17 @@ def test_a_guests_autopilot_needs_the_owner_and_ends_with_what_was_shared(phone,
     assert phone.api("GET", "/autopilots")["autopilots"] == []
 
 
-def test_a_groups_goes_to_the_group_and_warns_that_a_file_sent_there_never_changes(phone, wire):
+def test_a_groups_goes_to_the_group_and_follows_a_newer_file_that_is_sent_there(phone, wire):
     phone = phone()
     phone.say(OWNER, "help")
     phone.say(OWNER, file=("rides.csv", RIDES.encode()), group=GROUP)
     phone.hears(GROUP, "I have read")
     subscribe(phone, wire, OWNER, group=GROUP)
-    assert "a copy that never changes: rides.csv" in phone.hears(OWNER, "The group's chat on Telegram").text
+    assert "rides.csv. For new figures, send a newer file" in phone.hears(OWNER, "The group's chat on Telegram").text
     phone.press(OWNER, "Approve")
     phone.hears(GROUP, "is on")
+    phone.say(OWNER, file=("rides.csv", MORE_RIDES.encode()), group=GROUP)
+    phone.hears(GROUP, 'The autopilot "Total fare" reads this from now on.')
     fire(phone)
-    phone.hears(GROUP, "1,234 ✓", times=2)
+    assert "Bronx +100" in phone.hears(GROUP, "1,334 ✓").text
     assert not any("1,234" in each for each in phone.texts(OWNER))

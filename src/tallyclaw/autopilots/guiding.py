@@ -57,7 +57,7 @@ async def _added(run: RunContext, first: Wish) -> Steps:
             denial = next(
                 (each for each in approvals if (each.call_id, each.status) == (reply.call_id, "denied")), None
             )
-            wish = denial and amended(wish, denial.feedback)
+            wish = amended(wish, denial.feedback) if denial else None
         text = "No autopilot was made." if denial else reply.text.full
     except UsageError as error:
         text = f"No autopilot was made. {error}"

@@ -180,13 +180,21 @@ class _Draft:
         """Whatever is in the home is a copy: an upload, a clean table or a download."""
         home = self._run.settings.home
         copies = [_title_of(each) for each in sources if not each.is_live and Path(each.location).is_relative_to(home)]
+        remedy = "add the file where it is kept, or its folder, as a dataset"
+        if "asked_in" in self._this.configuration and self._are_all_sent(sources):
+            remedy = "send a newer file of that name to the chat"
         cautions = {
-            f"It reads a copy that never changes: {listed(copies, 10)}. For new figures, add the file where it is "
-            "kept, or its folder, as a dataset.": copies,
+            f"It reads a copy that never changes: {listed(copies, 10)}. For new figures, {remedy}.": copies,
             "It runs only while `tallyclaw serve` does.": not self._this.is_served,
             "It sees only what they may see, and is paused if that is withdrawn.": self._records.principal != OWNER,
         }
         return [caution for caution, applies in cautions.items() if applies]
+
+    def _are_all_sent(self, sources: list[Source]) -> bool:
+        """By this principal. A guest's uploads lie one folder deeper than the owner's."""
+        depth = 1 if self._records.principal == OWNER else 2
+        uploads = self._run.settings.home / "uploads"
+        return all(uploads in Path(each.location).parents[depth : depth + 1] for each in sources)
 
 
 def _title_of(source: Source) -> str:

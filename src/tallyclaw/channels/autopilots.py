@@ -1,7 +1,9 @@
-"""The command that lists autopilots, and pauses and resumes them."""
+"""A room's autopilots: the command that lists, pauses and resumes them, and the files that are sent for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
+from tallyclaw.app import App
+from tallyclaw.autopilots.definition import ToChannel
 from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.autopilots.terms import named_among, standing_of
@@ -10,6 +12,8 @@ from tallyclaw.channels.protocol import Button
 from tallyclaw.channels.text import Block, Span, prose
 from tallyclaw.errors import UsageError
 from tallyclaw.scheduler.letters import Letters
+from tallyclaw.shelf import Shelf
+from tallyclaw.sources.finding import Source
 
 MOST_OFFERED = 10
 """Past this, one is paused by its name."""
@@ -34,6 +38,35 @@ def autopilots(conversation: Conversation, key: str, text: str) -> str:
     if not conversation.speaker.is_the_owner_in_private:
         raise UsageError('Only my owner can resume one. Say "Resume the autopilot", with its name, and I will ask.')
     return f'"{autopilot.name}" is on. {standing_of(register.resume(autopilot.id))}'
+
+
+def follow_newer_files(conversation: Conversation, added: Sequence[Source]) -> str:
+    """For those that write to this room, a file replaces an upload of its name, as it does in the chat. It blocks."""
+    app, newer, lines = conversation.app, {each.name: each for each in added}, []
+    here = (conversation.office.mail.channel, conversation.place.room)
+    for autopilot in Register(app.records).all():
+        if not any(
+            isinstance(to, ToChannel) and (to.channel, to.room) == here for to in autopilot.definition.deliveries
+        ):
+            continue
+        try:
+            if _renewed(app, autopilot, newer):
+                lines.append(f'The autopilot "{autopilot.name}" reads this from now on.')
+        except UsageError as error:
+            lines.append(f'The autopilot "{autopilot.name}" still reads the earlier file. {error}')
+    return conversation.office.for_anyone("\n".join(lines))
+
+
+def _renewed(app: App, autopilot: Autopilot, newer: Mapping[str | None, Source]) -> bool:
+    from tallyclaw.scheduler import managing, work
+
+    if not autopilot.state.is_prepared:
+        autopilot = managing.prepare(app, autopilot)
+    old = work.sources_of(app, autopilot.definition, app.records.autopilots.get(autopilot.id).original)
+    new = [newer.get(each.name, each) if Shelf(app).is_upload(each) else each for each in old]
+    if has_changed := [each.location for each in new] != [each.location for each in old]:
+        managing.renew(app, autopilot, new)
+    return has_changed
 
 
 def _within_reach(conversation: Conversation) -> Iterator[tuple[Autopilot, Register]]:

@@ -5,6 +5,7 @@ import logging
 import time
 from itertools import takewhile
 
+from tallyclaw.channels.autopilots import follow_newer_files
 from tallyclaw.channels.commands import HELP, is_command, is_still_to_decide, may_decide, obey
 from tallyclaw.channels.conversation import Conversation
 from tallyclaw.channels.files import described, offer_doubts, take_in
@@ -108,6 +109,7 @@ class Reception:
                 return ""
             conversation = Conversation(self._office, speaker, place)
             chat = conversation.open(text or attachments[0].name, added)
+            self._post.say(place, f"{key} autopilots", await in_thread(follow_newer_files, conversation, added))
             if not text:
                 lines = ["I have read:", *described(catalog), "", "What would you like to know?"]
                 self._post.say(place, key, "\n".join(lines))

@@ -6,7 +6,8 @@ from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.errors import UsageError
 from tallyclaw.scheduler import work
-from tallyclaw.scheduler.watching import digest_of
+from tallyclaw.scheduler.watching import digest_of, has_changed_since
+from tallyclaw.sources.finding import Source
 
 
 def add(app: App, definition: Definition) -> Autopilot:
@@ -40,10 +41,25 @@ def prepare(app: App, autopilot: Autopilot) -> Autopilot:
     """For one that a chat made, which cannot do this itself."""
     kept = work.prepare(app, autopilot.definition)
     files, register = _watched(app, autopilot.definition, kept), Register(app.records)
+    # No server may have been running since it was made.
+    if files and has_changed_since(
+        work.watched_files(app, autopilot.definition, kept.original), autopilot.state.created_at
+    ):
+        files = None
     with app.records.transaction():
         if (now := register.get(autopilot.id)).state.is_prepared:
             return now
         return _with_its_copies(register, now, kept, files)
+
+
+def renew(app: App, autopilot: Autopilot, sources: list[Source]) -> None:
+    """With newer uploads in the place of older ones. To one that watches its files, that is a change."""
+    register, before = Register(app.records), autopilot.definition
+    definition = before.model_copy(update={"scope": tuple(each.stored() for each in sources)})
+    kept = work.prepare(app, definition, before, work.Kept(*app.records.autopilots.get(autopilot.id)))
+    with app.records.transaction():
+        edited = register.edit(autopilot.id, definition)
+        _with_its_copies(register, edited, kept, edited.state.files)
 
 
 def _without_secrets(app: App, definition: Definition) -> Definition:

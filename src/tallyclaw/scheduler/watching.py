@@ -18,6 +18,14 @@ def digest_of(files: Iterable[Path]) -> str:
     return hashlib.sha256(ascii(marks).encode()).hexdigest()
 
 
+def has_changed_since(files: Iterable[Path], moment: float) -> bool:
+    for path in files:
+        with suppress(OSError):
+            if path.stat().st_mtime > moment:
+                return True
+    return False
+
+
 class Settling:
     """It goes by our own looks, since a copy may keep its original's time, and a share has its own clock."""
 

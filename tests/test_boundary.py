@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tallyclaw.cockpit import logs
 from tallyclaw.cockpit.boundary import CHARACTERS, ITEMS, LEVELS, VALUES, Boundary
-from tallyclaw.cockpit.picture import Action, Line, Session, Side
+from tallyclaw.cockpit.picture import Action, Line, SessionNow, Side
 
 CANARY = "c4nary0Xq7Zt2Lw9Vb3"
 KNOWN = 'a "known"/secret é'
@@ -123,6 +123,7 @@ def test_a_secret_is_hidden_from_when_it_is_known():
         "SELECT secretary, count(*) AS tokens FROM staff WHERE key = 'north' GROUP BY 1",
         "It used tokens: 1,200. Bearer authentication failed at https://example.test:8443/a?page=2",
         "export API_KEY=$API_KEY",
+        "agent:cookie:telegram:direct:7",
     ],
 )
 def test_what_is_no_secret_stays(value):
@@ -131,7 +132,7 @@ def test_what_is_no_secret_stays(value):
 
 def test_our_own_types_keep_their_lists_and_lose_their_secrets():
     action = Action(label="Run", params={"id": "a", "Api-Key": CANARY})
-    session = Session(id="a", title=KNOWN, preview=(Line(role="user", text=SHAPED[0]),), actions=(action,))
+    session = SessionNow(id="a", title=KNOWN, preview=(Line(role="user", text=SHAPED[0]),), actions=(action,))
     shown = boundary.shown(Side(origin="gateway", sessions=(session,) * 450, unavailable={"log": SHAPED[5]}))
     assert len(shown.sessions) == 450
     assert shown.sessions[-1].title == "[key]" and CANARY not in shown.model_dump_json()

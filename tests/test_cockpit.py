@@ -195,15 +195,15 @@ def test_health_cost_and_guests(serve, write):
 
 def test_attention_is_the_worst_first():
     def task(name, status, minutes, **more):
-        return picture.Task(id=name, title=name, status=status, started_at=NOW - minutes * MINUTE, **more)
+        return picture.TaskNow(id=name, title=name, status=status, started_at=NOW - minutes * MINUTE, **more)
 
-    def session(name, minutes):
-        return picture.Session(id=name, title=name, status="running", updated_at=NOW - minutes * MINUTE)
+    def session(name, minutes, status="running"):
+        return picture.SessionNow(id=name, title=name, status=status, updated_at=NOW - minutes * MINUTE)
 
     gateway = Side(
         origin="gateway",
         taken_at=NOW - 31,
-        sessions=(session("silent", 6), session("talking", 4), session("asking", 20)),
+        sessions=(session("silent", 6), session("talking", 4), session("asking", 20), session("x", 1, "failed")),
         tasks=(
             *(task("long", "running", 31, agent="a"), task("short", "running", 29, agent="a")),
             *(task("orphan", "queued", 1), task("failed", "failed", 5), task("long ago", "failed", 25 * 60)),
@@ -214,13 +214,13 @@ def test_attention_is_the_worst_first():
             picture.Approval(id="expired", request="ls", expires_at=NOW - 1),
         ),
         nodes=(picture.Node(id="gone", name="Phone"), picture.Node(id="here", name="Mac", is_connected=True)),
-        health=(picture.Check(name="Discord", is_well=False, detail="It is stuck."),),
+        health=(picture.HealthCheck(name="Discord", is_well=False, detail="It is stuck."),),
     )
     ours = Side(origin="tallyclaw", approvals=(picture.Approval(id="earlier", request="ls", created_at=NOW - 9),))
     found = attention(ours, gateway, LinkState(state="connected", is_open_to_anyone=True), NOW)
     assert [each.id.partition("/")[2] for each in found] == [
         *("health/Discord", "authentication/link", "approval/earlier", "approval/later", "blocked/blocked"),
-        *("failed/failed", "unowned/orphan", "node/gone", "overlong/long", "silent/silent", "stale/link"),
+        *("failed/failed", "failed/x", "unowned/orphan", "node/gone", "overlong/long", "silent/silent", "stale/link"),
     ]
     assert all(each.reason and each.actions for each in found)
 
@@ -344,3 +344,8 @@ def test_a_canary_is_found_nowhere_with_two_servers_on_one_gateway(wire, tmp_pat
     places = files | {"the API": (seen + str(told)).encode(), "the terminal": (one.errors + other.errors).encode()}
     for secret in (CANARY, simulator.token, TOKEN):
         assert [name for name, content in places.items() if secret.lower().encode() in content.lower()] == []
+
+
+def test_no_two_types_of_the_api_share_a_name(api):
+    """Both would then be named after their modules, which breaks programs that were made from the schema."""
+    assert [name for name in api.client.get("/openapi.json").json()["components"]["schemas"] if "__" in name] == []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
+from urllib.parse import urlencode
 
 from tallyclaw.cockpit.picture import (
     Action,
@@ -9,10 +10,11 @@ from tallyclaw.cockpit.picture import (
     ConcernKind,
     LinkState,
     Origin,
-    Schedule,
+    ScheduleNow,
+    SessionNow,
     Severity,
     Side,
-    Task,
+    TaskNow,
 )
 
 LONGEST_TASK = 30 * 60
@@ -73,17 +75,17 @@ def _on(side: Side, now: float) -> Iterator[_Found]:
             title = f"{each.agent or 'An agent'} waits for you"
             yield _Found("approval", each.id, title, each.request, each.created_at, each.actions, session=each.session)
     waiting = {each.session for each in side.approvals} - {""}
-    silent = set()
-    for session in side.sessions:
-        is_at_work = session.status == "running" and session.id not in waiting
-        if is_at_work and (seconds := now - (session.updated_at or now)) > LONGEST_SILENCE:
-            silent.add(session.id)
-            reason = f"It is running, and has done nothing for {_in_words(seconds)}."
-            yield _Found(
-                "silent", session.id, session.title, reason, session.updated_at, session.actions, session=session.id
-            )
+    troubled = {each.session for each in side.tasks if each.status in ("failed", "blocked")}
+    sessions = [
+        found
+        for each in side.sessions
+        if each.id not in (troubled if each.status == "failed" else waiting)
+        for found in _of_session(each, now)
+    ]
+    yield from sessions
+    explained = waiting | {each.session for each in sessions}
     for task in side.tasks:
-        yield from _of_task(task, now, is_explained=task.session in waiting | silent)
+        yield from _of_task(task, now, is_explained=task.session in explained)
     for schedule in side.schedules:
         yield from _of_schedule(schedule)
     for node in side.nodes:
@@ -92,7 +94,19 @@ def _on(side: Side, now: float) -> Iterator[_Found]:
             yield _Found("node", node.id, node.name, reason, node.seen_at, ())
 
 
-def _of_task(task: Task, now: float, *, is_explained: bool) -> Iterator[_Found]:
+def _of_session(session: SessionNow, now: float) -> Iterator[_Found]:
+    def found(kind: ConcernKind, reason: str, actions: Sequence[Action]) -> _Found:
+        return _Found(kind, session.id, session.title, reason, session.updated_at, actions, session=session.id)
+
+    seconds = now - (session.updated_at or now)
+    if session.status == "failed" and seconds < FAILED_SECONDS:
+        history = Action(label="Look", page=f"/cockpit/timeline?{urlencode({'session': session.id})}")
+        yield found("failed", "Its last run failed. The timeline has what was heard of it.", [history])
+    elif session.status == "running" and seconds > LONGEST_SILENCE:
+        yield found("silent", f"It is running, and has done nothing for {_in_words(seconds)}.", session.actions)
+
+
+def _of_task(task: TaskNow, now: float, *, is_explained: bool) -> Iterator[_Found]:
     def found(kind: ConcernKind, reason: str, since: float | None) -> _Found:
         return _Found(kind, task.id, task.title, reason, since, task.actions, session=task.session)
 
@@ -109,7 +123,7 @@ def _of_task(task: Task, now: float, *, is_explained: bool) -> Iterator[_Found]:
         yield found("overlong", f"It has been running for {_in_words(seconds)}.", task.started_at)
 
 
-def _of_schedule(schedule: Schedule) -> Iterator[_Found]:
+def _of_schedule(schedule: ScheduleNow) -> Iterator[_Found]:
     last = next((each for each in schedule.runs if each.status in ("completed", "failed")), None)
     has_failed = schedule.is_enabled and last is not None and last.status == "failed"
     reason = schedule.problem or (f"Its last run failed. {last.summary}".strip() if last and has_failed else "")

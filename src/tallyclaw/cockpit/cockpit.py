@@ -12,7 +12,17 @@ from tallyclaw.app import App
 from tallyclaw.cockpit.attention import attention
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.link import Link
-from tallyclaw.cockpit.picture import APPROVE, Approval, Check, Happening, LinkState, Picture, Search, Side, Stretch
+from tallyclaw.cockpit.picture import (
+    APPROVE,
+    Approval,
+    Happening,
+    HealthCheck,
+    LinkState,
+    Picture,
+    Search,
+    Side,
+    Stretch,
+)
 from tallyclaw.errors import StoreError
 from tallyclaw.threads import in_thread
 
@@ -59,14 +69,16 @@ class Cockpit:
             await asyncio.wait([storing])
             await self._store()
 
-    async def picture(self, checks: Sequence[Check] = ()) -> Picture:
+    async def picture(self, checks: Sequence[HealthCheck] = ()) -> Picture:
         """`checks` are those that only a server can make."""
         return await in_thread(self._picture, self._ours, checks, self.link.side(), self.link.state())
 
     async def find(self, search: Search) -> Stretch:
         return await in_thread(self.timeline.find, search)
 
-    def _picture(self, our_side: "OurSide", checks: Sequence[Check], gateway: Side | None, link: LinkState) -> Picture:
+    def _picture(
+        self, our_side: "OurSide", checks: Sequence[HealthCheck], gateway: Side | None, link: LinkState
+    ) -> Picture:
         ours, link = self._shown(our_side.side(checks)), self.boundary.shown(link)
         gateway, is_read_only = gateway and self._shown_again(gateway), self._app.settings.read_only
         concerns = attention(ours, gateway, link, time.time())

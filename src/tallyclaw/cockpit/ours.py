@@ -17,16 +17,16 @@ from tallyclaw.cockpit.picture import (
     APPROVE,
     OUR_AGENT,
     Action,
-    Agent,
+    AgentNow,
     Approval,
-    Check,
     Cost,
+    HealthCheck,
     Line,
-    LogLine,
-    Session,
+    SessionNow,
     Side,
     Status,
-    Task,
+    TailLine,
+    TaskNow,
 )
 from tallyclaw.cockpit.schedules import schedules_of
 from tallyclaw.plans.book import PlanBook
@@ -54,7 +54,7 @@ class OurSide:
         self._roster = lru_cache(1)(self._read_roster)
         self._spent_before = lru_cache(1)(self._read_spending)
 
-    def side(self, checks: Sequence[Check] = ()) -> Side:
+    def side(self, checks: Sequence[HealthCheck] = ()) -> Side:
         """`checks` are those that only a server can make."""
         now, period = time.time(), time.monotonic() // SLOW_SECONDS
         runs = self._overview.runs(RECENT, now - BLOCKED_SECONDS)
@@ -74,11 +74,11 @@ class OurSide:
             cost=cost,
         )
 
-    def _task(self, row: sqlite3.Row) -> Task:
+    def _task(self, row: sqlite3.Row) -> TaskNow:
         status, summary = self._standing(row)
         is_ours, is_open = row["principal"] == OWNER.id, row["status"] in OPEN
         stop = Action(label="Stop", route=f"/api/runs/{quote(row['id'], safe='')}/stop")
-        return Task(
+        return TaskNow(
             id=row["id"],
             title=self._title(row["question"]),
             status=status,
@@ -106,15 +106,15 @@ class OurSide:
                 )
         return _STATUSES.get(row["status"], row["status"]), row["cause"] or ""
 
-    def _sessions(self, runs: Sequence[sqlite3.Row], tasks: Sequence[Task]) -> list[Session]:
+    def _sessions(self, runs: Sequence[sqlite3.Row], tasks: Sequence[TaskNow]) -> list[SessionNow]:
         """A chat stands as its active run does, or else its last. An autopilot's is listed while it works."""
-        speaking: dict[str, tuple[sqlite3.Row, Task]] = {}
+        speaking: dict[str, tuple[sqlite3.Row, TaskNow]] = {}
         for row, task in zip(runs, tasks, strict=True):
             is_active = row["status"] in OPEN and row["status"] != "queued"
             if is_active or not (row["session"] in speaking or row["autopilot"]):
                 speaking[row["session"]] = row, task
         sessions = [
-            Session(
+            SessionNow(
                 id=task.session,
                 title=self._title(row["title"]),
                 agent=task.agent,
@@ -156,13 +156,15 @@ class OurSide:
             yield Action(label=APPROVE, route=route, params={"approve": True}, command=command.format("approve"))
         yield Action(label="Deny", route=route, params={"approve": False}, command=command.format("deny"))
 
-    def _agents(self, named: dict[str, str], runs: Sequence[sqlite3.Row], tasks: Sequence[Task]) -> Iterator[Agent]:
+    def _agents(
+        self, named: dict[str, str], runs: Sequence[sqlite3.Row], tasks: Sequence[TaskNow]
+    ) -> Iterator[AgentNow]:
         last_used = next((row["model"] for row in runs if row["model"] and not row["agent"]), "")
         models = {OUR_AGENT: self._app.settings.model or last_used} | named
         for name in dict.fromkeys([*models, *(each.agent for each in tasks if not each.ended_at)]):
             statuses = {each.status for each in tasks if each.agent == name}
             status: Status = "running" if "running" in statuses else "waiting" if "waiting" in statuses else "idle"
-            yield Agent(id=name, name=name, model=models.get(name, ""), status=status)
+            yield AgentNow(id=name, name=name, model=models.get(name, ""), status=status)
 
     def _read_roster(self, _period: float) -> tuple[dict[str, str], list[str]]:
         """The owner's own agents and teams, with their models, and what is wrong with the files of others."""
@@ -185,24 +187,26 @@ class OurSide:
     def _read_spending(self, midnight: float, _period: float) -> tuple[float, int, bool]:
         return self._overview.spent(midnight - (COST_DAYS - 1) * 86_400, midnight)
 
-    def _health(self, cost: Cost, faults: Sequence[str]) -> Iterator[Check]:
+    def _health(self, cost: Cost, faults: Sequence[str]) -> Iterator[HealthCheck]:
         settings = self._app.settings
         free = shutil.disk_usage(settings.home).free
         detail = f"{free / 1e9:.1f} GB free" if free >= LEAST_FREE else f"Only {free / 1e6:.0f} MB are free. Free some."
-        yield Check(name="Disk", is_well=free >= LEAST_FREE, detail=detail, actions=_page("/settings/status"))
+        yield HealthCheck(name="Disk", is_well=free >= LEAST_FREE, detail=detail, actions=_page("/settings/status"))
         exposure = self._app.store.exposure
-        yield Check(name="Home", is_well=not exposure, detail=exposure or "Owner-only", severity="warning")
+        yield HealthCheck(name="Home", is_well=not exposure, detail=exposure or "Owner-only", severity="warning")
         if limit := settings.budget.per_day:
             detail = f"${cost.today:.2f} of today's ${limit:.2f} is spent."
-            yield Check(name="Budget", is_well=cost.today < limit, detail=detail, actions=_page("/settings/spending"))
+            yield HealthCheck(
+                name="Budget", is_well=cost.today < limit, detail=detail, actions=_page("/settings/spending")
+            )
         if faults:
             detail = "\n".join(faults)
-            yield Check(name="Agents", is_well=False, detail=detail, severity="warning", actions=_page("/agents"))
+            yield HealthCheck(name="Agents", is_well=False, detail=detail, severity="warning", actions=_page("/agents"))
 
-    def _log(self) -> Iterator[LogLine]:
+    def _log(self) -> Iterator[TailLine]:
         for line in reversed(logs.newest_lines(self._app.settings.home, LOG_LINES)):
             text = " ".join([line["message"], *(f"{name}={value}" for name, value in line["facts"].items())])
-            yield LogLine(at=datetime.fromisoformat(line["time"]).timestamp(), level=line["level"], text=text)
+            yield TailLine(at=datetime.fromisoformat(line["time"]).timestamp(), level=line["level"], text=text)
 
 
 def _agent(row: sqlite3.Row) -> str:

@@ -40,7 +40,7 @@ class Action(Shown):
     command: str = ""
 
 
-class Agent(Shown):
+class AgentNow(Shown):
     id: str
     name: str
     model: str = ""
@@ -52,7 +52,7 @@ class Line(Shown):
     text: str
 
 
-class Session(Shown):
+class SessionNow(Shown):
     id: str
     title: str
     agent: str = ""
@@ -63,7 +63,7 @@ class Session(Shown):
     actions: tuple[Action, ...] = ()
 
 
-class Task(Shown):
+class TaskNow(Shown):
     id: str
     title: str
     status: Status
@@ -95,7 +95,7 @@ class ScheduledRun(Shown):
     summary: str = ""
 
 
-class Schedule(Shown):
+class ScheduleNow(Shown):
     id: str
     name: str
     when: str
@@ -116,7 +116,7 @@ class Node(Shown):
     seen_at: float | None = None
 
 
-class Check(Shown):
+class HealthCheck(Shown):
     name: str
     is_well: bool
     detail: str = ""
@@ -125,7 +125,7 @@ class Check(Shown):
     actions: tuple[Action, ...] = ()
 
 
-class LogLine(Shown):
+class TailLine(Shown):
     at: float | None = None
     level: str = ""
     text: str
@@ -148,14 +148,14 @@ class Side(Shown):
     is_stale: bool = False
     unavailable: dict[Section, str] = {}
     """Why a section cannot be shown. Such a one is not empty: nobody knows what it holds."""
-    agents: tuple[Agent, ...] = ()
-    sessions: tuple[Session, ...] = ()
-    tasks: tuple[Task, ...] = ()
+    agents: tuple[AgentNow, ...] = ()
+    sessions: tuple[SessionNow, ...] = ()
+    tasks: tuple[TaskNow, ...] = ()
     approvals: tuple[Approval, ...] = ()
-    schedules: tuple[Schedule, ...] = ()
+    schedules: tuple[ScheduleNow, ...] = ()
     nodes: tuple[Node, ...] = ()
-    health: tuple[Check, ...] = ()
-    log: tuple[LogLine, ...] = ()
+    health: tuple[HealthCheck, ...] = ()
+    log: tuple[TailLine, ...] = ()
     cost: Cost | None = None
 
 

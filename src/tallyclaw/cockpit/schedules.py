@@ -8,7 +8,7 @@ from tallyclaw.autopilots import definition
 from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot, Firing
 from tallyclaw.autopilots.timetable import Timetable
-from tallyclaw.cockpit.picture import Action, Schedule, ScheduledRun, Status
+from tallyclaw.cockpit.picture import Action, ScheduledRun, ScheduleNow, Status
 from tallyclaw.errors import UsageError
 from tallyclaw.scheduler.letters import Letters
 from tallyclaw.store.home import Store
@@ -19,7 +19,7 @@ _STATUSES: dict[str, Status] = {"waiting_approval": "waiting", "expired": "cance
 _timetable = lru_cache(512)(Timetable)
 
 
-def schedules_of(store: Store, now: float) -> Iterator[Schedule]:
+def schedules_of(store: Store, now: float) -> Iterator[ScheduleNow]:
     letters = Letters(store)
     for principal in store.principals_with_autopilots():
         register = Register(store.of(principal))
@@ -27,7 +27,7 @@ def schedules_of(store: Store, now: float) -> Iterator[Schedule]:
             firings = register.firings(autopilot.id, RUNS)
             when, next_at, lateness = _timing(autopilot, now)
             problems = [lateness, *_problems(autopilot, firings), letters.problem_of(autopilot.id)]
-            yield Schedule(
+            yield ScheduleNow(
                 id=autopilot.id,
                 name=autopilot.name,
                 when=when,

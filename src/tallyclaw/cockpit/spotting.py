@@ -61,6 +61,8 @@ _HEADER = re.compile(r"(?i)(?:set-)?cookie|(?:proxy-)?authorization")
 _HARMLESS = re.compile(r"(?i)(?:true|false|null|none|\$\{?+\w++\}?+)?[,.)\]}]*+")
 _NUMBER = re.compile(r"[\d.,_]++[kKM]?+[,.)\]}]*+")
 _A_NAME = re.compile(r"""\\*+["']?+([\w.-]++)""")
+_SESSION_KEY = re.compile(r"agent:[\w.:@!+-]++")
+"""An agent may be called `cookie`, and its sessions must still be told apart."""
 _RUNS_SOMETHING = re.compile(r"\$\(|`")
 
 
@@ -85,7 +87,7 @@ def looks_random(text: str) -> bool:
 
 def secrets_in(text: str) -> list[Span]:
     """In order. They may overlap."""
-    return sorted([*_by_shape(text), *_by_name(text)])
+    return sorted([*_by_shape(text), *(() if _SESSION_KEY.fullmatch(text) else _by_name(text))])
 
 
 def _by_shape(text: str) -> Iterator[Span]:

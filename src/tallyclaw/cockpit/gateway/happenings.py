@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tallyclaw.cockpit.gateway.rows import agent_of
-from tallyclaw.cockpit.picture import Severity, Task
+from tallyclaw.cockpit.picture import Severity, TaskNow
 
 
 class Told(NamedTuple):
@@ -28,7 +28,7 @@ def told_by(event: str, payload: Any) -> Told | None:
     return told._replace(session=session, agent=_text(about, "agentId") or agent_of(session))
 
 
-def changes_among(before: Iterable[Task], now: Iterable[Task]) -> Iterator[Told]:
+def changes_among(before: Iterable[TaskNow], now: Iterable[TaskNow]) -> Iterator[Told]:
     """2026.6.11 pushes nothing about tasks, so they are compared."""
     statuses = {task.id: task.status for task in before}
     for task in now:

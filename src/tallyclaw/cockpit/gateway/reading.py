@@ -10,7 +10,7 @@ from typing import Any
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.gateway import rows, shapes
 from tallyclaw.cockpit.gateway.pages import MOST_ROWS, PAGE, Ask, every_page
-from tallyclaw.cockpit.picture import Cost, Line, Section, Task
+from tallyclaw.cockpit.picture import Cost, Line, Section, TaskNow
 from tallyclaw.integrations.openclaw.connection import Declined
 
 PREVIEWS, PREVIEW_LINES, LONGEST_LINE = 40, 3, 300
@@ -23,7 +23,7 @@ _ASKED_OF_A_LINE = 2_000
 class Read:
     content: Any
     """As the section's field of `Side` holds it."""
-    blockers: tuple[Task, ...] = ()
+    blockers: tuple[TaskNow, ...] = ()
     is_whole: bool = True
 
 

@@ -11,17 +11,17 @@ from tallyclaw.cockpit.boundary import CHARACTERS
 from tallyclaw.cockpit.gateway import shapes
 from tallyclaw.cockpit.picture import (
     Action,
-    Agent,
+    AgentNow,
     Approval,
-    Check,
-    LogLine,
+    HealthCheck,
     Node,
-    Schedule,
     ScheduledRun,
-    Session,
+    ScheduleNow,
+    SessionNow,
     Severity,
     Status,
-    Task,
+    TailLine,
+    TaskNow,
 )
 from tallyclaw.errors import UsageError
 
@@ -51,18 +51,18 @@ def agent_of(session_key: str) -> str:
     return session_key.split(":")[1] if session_key.startswith("agent:") else ""
 
 
-def agent(row: shapes.AgentRow) -> Agent:
+def agent(row: shapes.AgentRow) -> AgentNow:
     model = row.model if isinstance(row.model, str) else row.model.primary
-    return Agent(id=row.id, name=row.name or row.identity.name or row.id, model=model)
+    return AgentNow(id=row.id, name=row.name or row.identity.name or row.id, model=model)
 
 
-def session(row: shapes.SessionRow) -> Session:
+def session(row: shapes.SessionRow) -> SessionNow:
     channel = row.channel or row.last_channel
     # 2026.6.11 names a session that a client began after the client.
     name = row.display_name * (channel != "webchat")
     ended = _STATUSES.get(row.status, "idle")
     status: Status = "blocked" if row.goal.status in _BLOCKS else "idle" if ended == "running" else ended
-    return Session(
+    return SessionNow(
         id=row.key,
         title=row.label or name or row.derived_title or row.key.split(":", 2)[-1],
         agent=agent_of(row.key),
@@ -73,11 +73,11 @@ def session(row: shapes.SessionRow) -> Session:
     )
 
 
-def blocked_goal(row: shapes.SessionRow) -> Task | None:
+def blocked_goal(row: shapes.SessionRow) -> TaskNow | None:
     """An agent reports a blocker on its session's goal."""
     if row.goal.status not in _BLOCKS:
         return None
-    return Task(
+    return TaskNow(
         id=f"goal:{row.key}",
         title=row.goal.objective,
         status="blocked",
@@ -89,11 +89,11 @@ def blocked_goal(row: shapes.SessionRow) -> Task | None:
     )
 
 
-def task(row: shapes.TaskRow) -> Task:
+def task(row: shapes.TaskRow) -> TaskNow:
     status = "blocked" if row.terminal_outcome == "blocked" else _STATUSES.get(row.status, "idle")
     is_open, key = status in ("queued", "running"), row.child_session_key or row.session_key
     label, method = ("Cancel", "tasks.cancel") if is_open else ("Details", "tasks.get")
-    return Task(
+    return TaskNow(
         id=row.id,
         title=row.title or row.id,
         status="waiting" if is_open and row.execution.state == "waiting" else status,
@@ -129,7 +129,7 @@ def approval(row: shapes.ApprovalRow, resolve: str) -> Approval:
     )
 
 
-def schedule(job: shapes.JobRow, history: Sequence[shapes.JobRun]) -> Schedule:
+def schedule(job: shapes.JobRow, history: Sequence[shapes.JobRun]) -> ScheduleNow:
     state = job.state
     runs = [
         _run(each.run_at_ms or each.ts, each.status, each.error or each.summary)
@@ -139,7 +139,7 @@ def schedule(job: shapes.JobRow, history: Sequence[shapes.JobRun]) -> Schedule:
     if not runs and state.last_run_at_ms:
         runs = [_run(state.last_run_at_ms, state.last_run_status, state.last_error)]
     switch = {"id": job.id, "patch": {"enabled": not job.enabled}}
-    return Schedule(
+    return ScheduleNow(
         id=job.id,
         name=job.display_name or job.name or job.id,
         when=_in_words(job.schedule),
@@ -160,7 +160,7 @@ def node(row: shapes.NodeRow) -> Node:
     )
 
 
-def checks(health: shapes.Health) -> Iterator[Check]:
+def checks(health: shapes.Health) -> Iterator[HealthCheck]:
     delay = health.event_loop.delay_p99_ms
     yield _check("Gateway", "" if health.ok else "It says that it is not well.")
     slowness = f"It is held up for {delay / 1000:.1f} s at a time." * (delay > SLOW_MILLISECONDS)
@@ -174,12 +174,12 @@ def checks(health: shapes.Health) -> Iterator[Check]:
         yield _check(f"Plugin {plugin.id}", plugin.error or "It did not load.", "warning")
 
 
-def log_line(line: str) -> LogLine:
+def log_line(line: str) -> TailLine:
     with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         entry = json.loads(line)
         at, level = datetime.fromisoformat(entry["time"]).timestamp(), entry["_meta"]["logLevelName"].lower()
-        return LogLine(at=at, level=level, text=entry.get("message") or entry["0"])
-    return LogLine(text=line)
+        return TailLine(at=at, level=level, text=entry.get("message") or entry["0"])
+    return TailLine(text=line)
 
 
 def _run(at: float | None, status: str, summary: str) -> ScheduledRun:
@@ -207,5 +207,5 @@ def _fault_of(account: shapes.Account) -> str:
     return f"It is {state}. {account.last_error}".strip()
 
 
-def _check(name: str, fault: str, severity: Severity = "critical") -> Check:
-    return Check(name=name, is_well=not fault, detail=fault, severity=severity, actions=(_RESTART,) * bool(fault))
+def _check(name: str, fault: str, severity: Severity = "critical") -> HealthCheck:
+    return HealthCheck(name=name, is_well=not fault, detail=fault, severity=severity, actions=(_RESTART,) * bool(fault))

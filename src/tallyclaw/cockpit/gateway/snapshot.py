@@ -7,7 +7,7 @@ from typing import Any, get_args
 from tallyclaw.cockpit.gateway.calls import CALLS
 from tallyclaw.cockpit.gateway.pages import MOST_ROWS
 from tallyclaw.cockpit.gateway.reading import Read
-from tallyclaw.cockpit.picture import Check, Section, Side
+from tallyclaw.cockpit.picture import HealthCheck, Section, Side
 
 STALE_SECONDS = 30
 _TIMELY: list[Section] = [each for each in get_args(Section) if each != "cost"]
@@ -66,7 +66,7 @@ class Snapshot:
         }
         blockers = [blocker for read in reads.values() for blocker in read.blockers]
         cut = (
-            Check(name=f"List of {name}", is_well=False, severity="info", detail=f"Only {MOST_ROWS:,} are read.")
+            HealthCheck(name=f"List of {name}", is_well=False, severity="info", detail=f"Only {MOST_ROWS:,} are read.")
             for name, read in reads.items()
             if not read.is_whole
         )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from tallyclaw.cockpit.picture import Action, Check, Picture, Search, Stretch
+from tallyclaw.cockpit.picture import Action, HealthCheck, Picture, Search, Stretch
 from tallyclaw.server.services import Given, Services, View
 
 router = APIRouter(tags=["cockpit"])
@@ -34,12 +34,12 @@ async def get_timeline(search: Annotated[Search, Query()], services: Given) -> S
     return await services.cockpit.find(search)
 
 
-def _checks(services: Services) -> Iterator[Check]:
+def _checks(services: Services) -> Iterator[HealthCheck]:
     problem, settings = services.settings.problem, Action(label="Open", page="/settings")
-    yield Check(name="Settings", is_well=not problem, detail=problem or "In force", actions=(settings,))
+    yield HealthCheck(name="Settings", is_well=not problem, detail=problem or "In force", actions=(settings,))
     for line in services.channels.lines.values():
         if line.state != "off":
-            yield Check(
+            yield HealthCheck(
                 name=line.platform.title,
                 is_well=line.state != "failing",
                 detail=line.problem or line.state.capitalize(),

@@ -100,13 +100,15 @@ def _started(folder, version, more):
 
 def _reply(body):
     """It follows the last order that it was given."""
-    orders = re.findall(r"(SAY|RUN|STALL)<(.*?)>", json.dumps([m for m in body["messages"] if m["role"] == "user"]))
+    roles = [each["role"] for each in body["messages"]]
+    said = [json.dumps(each) * (each["role"] == "user") for each in body["messages"]]
+    orders = re.findall(r"(SAY|RUN|STALL)<(.*?)>", "".join(said))
     match orders[-1] if orders else None:
         case ("SAY", text):
             return say(text)
         case ("STALL", _):
             return Turn("Too late.", stalls=LONG)
-        case ("RUN", command) if body["messages"][-1]["role"] != "tool":
+        case ("RUN", command) if "tool" not in roles[max(i for i, each in enumerate(said) if "RUN<" in each) :]:
             return call("exec", command=command)
     return say("Done.")
 
@@ -116,13 +118,14 @@ class User:
 
     def __init__(self, url, path, folder):
         self.url, self.path = url, path
-        self.secret = json.loads(path.read_bytes())["gateway"]["auth"]["mode"]
-        """Whether it wants a token or a password."""
+        mode = json.loads(path.read_bytes())["gateway"]["auth"]["mode"]
+        self.variables = {"OPENCLAW_GATEWAY_URL": url, f"OPENCLAW_GATEWAY_{mode.upper()}": SECRET}
+        self._address = Address(url, **{mode: SECRET})
         self._device = Device(load_settings(home=folder))
 
     def call(self, method, **params):
         async def calling():
-            async with Gateway(Address(self.url, **{self.secret: SECRET}), self._device) as gateway:
+            async with Gateway(self._address, self._device) as gateway:
                 return await gateway.call(method, **params)
 
         return asyncio.run(calling())

@@ -54,7 +54,7 @@ def made(app):
 def test_a_model_proposes_it_and_nothing_is_made_until_the_terms_are_agreed_to(answered, ask, wire, app, decide):
     assert "autopilot_add" not in wire.requests[0]
     wire.script(call("autopilot_add", cron="0 9 * * MON"), echo)
-    waiting = ask(WEEKLY, chat="chat", yes=True)
+    waiting = ask(f"From now on, {WEEKLY}", chat="chat", yes=True)
     assert "autopilot_add" in json.dumps(wire.bodies[-1]["tools"]) and made(app) == []
     for words in ("At 09:00 on Monday (Asia/Tokyo)", 'Replays "Total fare?"', "Reads: rides.csv", "tallyclaw serve"):
         assert words in waiting.request

@@ -145,6 +145,8 @@ def _keep(run: RunContext) -> None:
     memory, records, used = run.service(Recollection), run.log.records, _tools_used(run)
     this, message = records.runs.get(run.log.run_id), _question(run)
     about, statements = asked_to_forget(message), statements_in(message, run.service(Evidence).catalog)
+    if _is_for_an_autopilot(run):
+        statements = []
     if about or used & {"memory_search", "memory_forget"} or len(statements) == len(sentences_of(message)) > 0:
         # Such a turn only repeats what memory holds, and would outlive it.
         make_unsearchable(records, [this.id])
@@ -188,8 +190,13 @@ def _reported(run: RunContext) -> Iterator[None]:
 
 
 def _undecided(run: RunContext) -> list[str]:
-    is_settled = "memory_save" in _tools_used(run) or asked_to_forget(_question(run))
+    is_settled = "memory_save" in _tools_used(run) or asked_to_forget(_question(run)) or _is_for_an_autopilot(run)
     return [] if is_settled else other_declarations_in(_question(run), run.service(Evidence).catalog)
+
+
+def _is_for_an_autopilot(run: RunContext) -> bool:
+    """In "From now on, send me this every Monday" there is no instruction for other chats."""
+    return any(each.reply.name == "autopilot_add" for each in run.log.events(CallFinished))
 
 
 def _tools_used(run: RunContext) -> set[str]:

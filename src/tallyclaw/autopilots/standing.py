@@ -32,6 +32,8 @@ class State(Record):
     failed_at: float = 0
     cursor: float = 0
     """Slots up to this time have been dealt with, or came before the autopilot did."""
+    set_back_from: float = 0
+    """The furthest that the cursor had got when the clock was set back."""
     spent: tuple[tuple[float, float], ...] = ()
     """The stretches of time whose slots were fired or skipped. A clock that is set back goes through them again."""
     files: str | None = None

@@ -45,14 +45,14 @@ def add(
 ) -> None:
     """Make one, with --cron or --watch, and with --ask, --skill or --replay."""
     from tallyclaw.cli import screen
-    from tallyclaw.cli.autopilot_terms import definition_from
+    from tallyclaw.cli.autopilot_terms import definition_from, sources_to_keep
     from tallyclaw.cli.autopilot_view import show_autopilot
-    from tallyclaw.cli.opening import settled_sources
     from tallyclaw.scheduler import managing
 
     with open_app() as app:
-        definition = definition_from(app, terms, name, settled_sources(app, sources, reading))
-        show_autopilot(app, screen.waiting("Checking", managing.add, app, definition).id, as_json=as_json)
+        with sources_to_keep(app, sources, reading, terms) as scope:
+            added = screen.waiting("Checking", managing.add, app, definition_from(terms, name, scope))
+        show_autopilot(app, added.id, as_json=as_json)
 
 
 @autopilot.command()
@@ -70,17 +70,18 @@ def edit(
 ) -> None:
     """Change the parts that are given."""
     from tallyclaw.cli import screen
-    from tallyclaw.cli.autopilot_terms import definition_from, without
+    from tallyclaw.cli.autopilot_terms import definition_from, sources_to_keep, without
     from tallyclaw.cli.autopilot_view import show_autopilot
-    from tallyclaw.cli.opening import settled_sources
     from tallyclaw.scheduler import managing
     from tallyclaw.scheduler.overview import listed
 
     with open_app() as app:
         old = (found := listed(app, name)).autopilot
-        kept, scope = without(old.definition, {*(unset or ())}), settled_sources(app, sources, reading)
-        definition = definition_from(app, terms, old.name if rename is None else rename, scope, kept)
-        show_autopilot(app, screen.waiting("Checking", managing.edit, found.app, old, definition).id, as_json=as_json)
+        with sources_to_keep(app, sources, reading, terms) as scope:
+            kept = without(old.definition, {*(unset or ())})
+            definition = definition_from(terms, old.name if rename is None else rename, scope, kept)
+            screen.waiting("Checking", managing.edit, found.app, old, definition)
+        show_autopilot(app, old.id, as_json=as_json)
 
 
 @autopilot.command()

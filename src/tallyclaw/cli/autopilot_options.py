@@ -30,6 +30,9 @@ class Terms:
         Literal["html", "pdf", "docx", "xlsx", "md"] | None,
         typer.Option("--format", help="That file's. By default, html."),
     ] = None
+    keep_password: Annotated[
+        bool, typer.Option("--keep-password", help="Keep the password in a database's address, for the server.")
+    ] = False
     always: Annotated[bool, typer.Option("--always", help="Tell each time, which is the default.")] = False
     on_change: Annotated[bool, typer.Option("--on-change", help="Tell only when a figure has changed.")] = False
     above: Annotated[float | None, typer.Option(metavar="N", help="Tell when a figure rises above this.")] = None

@@ -1,6 +1,7 @@
 """From a command's options to an autopilot's definition. What is not given stays as it was."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,14 +12,31 @@ from tallyclaw.autopilots.definition import Definition
 from tallyclaw.autopilots.timetable import local_zone
 from tallyclaw.channels.platforms import check_destinations
 from tallyclaw.cli.autopilot_options import Terms
+from tallyclaw.cli.opening import settled_sources
 from tallyclaw.cli.options import pairs_in
 from tallyclaw.errors import UsageError
 from tallyclaw.sources.finding import Source
+from tallyclaw.sources.options import ReadOptions
 
 
-def definition_from(
-    app: App, terms: Terms, name: str, scope: Sequence[Source], old: Definition | None = None
-) -> Definition:
+@contextmanager
+def sources_to_keep(app: App, typed: list[str] | None, reading: ReadOptions, terms: Terms) -> Iterator[list[Source]]:
+    """A password is otherwise only in this process, so the autopilot would work now and fail at night."""
+    sources, passwords = settled_sources(app, typed, reading), app.records.passwords
+    locked = [each for each in sources if each.with_secrets not in (None, each.location, passwords.find(each.location))]
+    if locked and not terms.keep_password:
+        raise UsageError(
+            f"The server will need the password of {locked[0].location}. Add --keep-password to keep it in the home, "
+            "or leave it out of the address and put it in the driver's own store."
+        )
+    for source in sources:
+        app.library.keep_secrets_of(source)
+    yield sources
+    for source in locked:
+        passwords.keep(source.location, source.with_secrets)
+
+
+def definition_from(terms: Terms, name: str, scope: Sequence[Source], old: Definition | None = None) -> Definition:
     given: dict[str, Any] = {
         "scope": (*(each.stored() for each in scope),) or None,
         "project_id": terms.project,

@@ -71,6 +71,8 @@ def _without_secrets(app: App, definition: Definition) -> Definition:
 def _watched(app: App, definition: Definition, kept: work.Kept) -> str | None:
     if not isinstance(definition.trigger, FileChange):
         return None
+    if all(source.is_live for source in work.sources_of(app, definition, kept.original)):
+        raise UsageError("It has no file to watch. Give it a file, a folder or a glob, or else a schedule.")
     return digest_of(work.watched_files(app, definition, kept.original))
 
 

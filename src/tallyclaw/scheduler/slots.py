@@ -24,13 +24,17 @@ def needs_a_look(schedule: Schedule, state: State, now: float) -> bool:
 def deal_with_slots(register: Register, autopilot: Autopilot, schedule: Schedule, now: float) -> None:
     """Of those that have come since the last look, the latest is fired, however late. The others are missed."""
     state, timetable = autopilot.state, Timetable(schedule)
-    if (slot := timetable.latest(state.cursor, now)) is None:
-        if now < state.cursor:
-            register.change(autopilot.id, cursor=now)
+    if now < state.cursor:
+        register.change(autopilot.id, cursor=now, set_back_from=max(state.set_back_from, state.cursor))
         return
-    passed = islice(timetable.between(state.cursor, slot - 1), MOST_COUNTED)
+    # A clock that was behind and is put right has missed nothing.
+    start = state.set_back_from if state.cursor < state.set_back_from <= now else state.cursor
+    if (slot := timetable.latest(start, now)) is None:
+        register.change(autopilot.id, cursor=start)
+        return
+    passed = islice(timetable.between(start, slot - 1), MOST_COUNTED)
     if missed := [each for each in passed if not state.has_spent(each)]:
-        last = timetable.latest(state.cursor, slot - 1) if len(missed) == MOST_COUNTED else missed[-1]
+        last = timetable.latest(start, slot - 1) if len(missed) == MOST_COUNTED else missed[-1]
         entry = _entry(autopilot, missed[0]).but(status="missed", cause=MISSED, slots=len(missed), last_slot=last)
         register.save(entry)
     if state.has_spent(slot) or register.has_fired(autopilot.id, slot):

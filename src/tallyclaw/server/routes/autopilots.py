@@ -173,7 +173,7 @@ def mark_autopilot_read(autopilot_id: str, services: Given) -> None:
     (found := listed(services.app, autopilot_id)).register.mark_read(found.autopilot.id)
 
 
-@router.post("/{autopilot_id}/run", status_code=202)
+@router.post("/{autopilot_id}/run", status_code=202, tags=["outside"])
 async def run_autopilot_now(autopilot_id: str, services: Given) -> Firing:
     """Even if it is paused."""
     found = listed(services.app, autopilot_id)

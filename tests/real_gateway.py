@@ -140,6 +140,16 @@ class User:
         """2026.9 asks only while a client that answers approvals is connected, as the cockpit is."""
         return self._send(session, f"RUN<{command}>")
 
+    def report_blocker(self, session, objective, note):
+        self._send(session, f"/goal start {objective}")
+        key = f"agent:main:{session}"
+
+        def row():
+            return next(iter(self.call("sessions.list", search=key)["sessions"]), {})
+
+        until(lambda: row().get("goal") and not row()["hasActiveRun"], LONG)
+        return self._send(session, f"/goal block {note}")
+
     def add_cron_job(self, name, reply="Done."):
         """With no reply, its run does not end."""
         job = {"schedule": {"kind": "every", "everyMs": 86_400_000}, "sessionTarget": "isolated", "wakeMode": "now"}

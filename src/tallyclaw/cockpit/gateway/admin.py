@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 LARGEST_PARAMS, DEEPEST_PARAMS = 1024**2, 32
 AUDITED_CHARACTERS = 4_000
+_MARKS = (HIDDEN, "[key]")
+"""What a result shows for a secret."""
 _LONGEST_METHOD, _LONGEST_REASON = 100, 1_000
 
 
@@ -76,8 +78,8 @@ class Admin:
         if (call := CALLS.get(method)) is None:
             raise NotFound(f'"{self._boundary.text(method, _LONGEST_METHOD)}" is not on the allow-list.')
         written = _as_json(params)
-        if method.startswith("config.") and HIDDEN in written:
-            raise UsageError(f'The parameters hold "{HIDDEN}", which would be written in the place of a secret.')
+        if method.startswith("config.") and (mark := next((each for each in _MARKS if each in written), None)):
+            raise UsageError(f'The parameters hold "{mark}", which would be written in the place of a secret.')
         if (reason := self.why_unavailable(call)) or not (watch := self._link.watch):
             raise Conflict(reason)
         return watch

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tallyclaw.cockpit.gateway.rows import agent_of
-from tallyclaw.cockpit.picture import Severity, TaskNow
+from tallyclaw.cockpit.picture import Kind, Severity, TaskNow
+
+ABORTED = "Run aborted"
 
 
 class Told(NamedTuple):
-    kind: Any
-    """One of a `Happening`'s."""
+    kind: Kind
     heading: str
     words: str = ""
     """The gateway's own, of any length."""
@@ -33,7 +34,8 @@ def changes_among(before: Iterable[TaskNow], now: Iterable[TaskNow]) -> Iterator
     statuses = {task.id: task.status for task in before}
     for task in now:
         if statuses.get(task.id) != task.status:
-            kind, heading = ("blocker", "Blocked") if task.status == "blocked" else ("task", f"Task {task.status}")
+            kind: Kind = "blocker" if task.status == "blocked" else "task"
+            heading = "Blocked" if task.status == "blocked" else f"Task {task.status}"
             is_trouble = task.status in ("blocked", "failed")
             words = f"{task.title}. {task.summary}" if is_trouble else task.title
             detail = {"task": task.id, "summary": task.summary}
@@ -60,7 +62,7 @@ def _of_an_agent(payload: dict[str, Any]) -> Told | None:
 
 def _of_an_end(data: dict[str, Any]) -> Told:
     if data.get("aborted"):
-        return Told("run", "Run aborted")
+        return Told("run", ABORTED)
     if data["phase"] == "error":
         return Told("run", "Run failed", _text(data, "error"), "warning")
     if data.get("livenessState") == "blocked":
@@ -73,7 +75,9 @@ def _of_a_message(payload: dict[str, Any]) -> Told | None:
         case {"role": "user" | "assistant" as role, "content": str() | list() as content}:
             parts = [content] if isinstance(content, str) else [_text(part, "text") for part in content]
             if text := "\n".join(filter(None, parts)):
-                return Told("message", "Asked" if role == "user" else "Answered", text, detail={"text": text})
+                # 2026.9 passes on a schedule's prompt as the assistant's, and says where it came from.
+                is_asked = role == "user" or "provenance" in payload["message"]
+                return Told("message", "Asked" if is_asked else "Answered", text, detail={"text": text})
     return None
 
 

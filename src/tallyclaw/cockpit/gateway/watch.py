@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any
 
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.gateway.calls import CALLS, Call
-from tallyclaw.cockpit.gateway.happenings import Told, changes_among, told_by
+from tallyclaw.cockpit.gateway.happenings import ABORTED, Told, changes_among, told_by
 from tallyclaw.cockpit.gateway.reading import Read, Reader
 from tallyclaw.cockpit.gateway.snapshot import Snapshot
 from tallyclaw.cockpit.picture import Happening, LinkState, Section
@@ -56,6 +57,7 @@ class Watch:
         self._connection: Connection | None = None
         self._reader = Reader(partial(self.call, seconds=READ_SECONDS), self._boundary)
         self._due = {section: asyncio.Event() for section in self._reader.sections}
+        self._aborted: deque[object] = deque(maxlen=100)
         self.state = LinkState(state="connecting", since=time.time(), scenario=settings.cockpit.simulate)
         self.snapshot = Snapshot(is_read_only=settings.read_only)
 
@@ -189,8 +191,15 @@ class Watch:
         self._read_soon(_TOUCHED.get(pushed.name.partition(".")[0], ()))
         if isinstance(pushed.payload, dict) and isinstance(key := pushed.payload.get("sessionKey"), str):
             self._reader.note_activity(key)
-        if told := told_by(pushed.name, pushed.payload):
+        if (told := told_by(pushed.name, pushed.payload)) and not self._is_repeated(told):
             self._tell(told)
+
+    def _is_repeated(self, told: Told) -> bool:
+        """A gateway tells twice that a run was aborted."""
+        if told.heading != ABORTED:
+            return False
+        self._aborted.append(run := told.detail["run"])
+        return self._aborted.count(run) > 1
 
     def _read_soon(self, sections: Iterable[Section]) -> None:
         for section in sections:

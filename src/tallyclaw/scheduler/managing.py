@@ -9,6 +9,8 @@ from tallyclaw.scheduler import work
 from tallyclaw.scheduler.watching import digest_of, has_changed_since
 from tallyclaw.sources.finding import Source
 
+_WATCHING = {"trigger", "scope", "project_id", "work"}
+
 
 def add(app: App, definition: Definition) -> Autopilot:
     register = Register(app.records)
@@ -31,7 +33,7 @@ def edit(app: App, autopilot: Autopilot, definition: Definition) -> Autopilot:
         kept = work.prepare(app, definition)
     files = _watched(app, definition, kept)
     # A change that has not started a firing yet must outlast a new name.
-    if all(getattr(definition, part) == getattr(autopilot.definition, part) for part in ("trigger", "scope", "work")):
+    if definition.model_dump(include=_WATCHING) == autopilot.definition.model_dump(include=_WATCHING):
         files = register.get(autopilot.id).state.files
     with app.records.transaction():
         return _with_its_copies(register, register.edit(autopilot.id, definition), kept, files)

@@ -142,7 +142,7 @@ def _approval(row: sqlite3.Row) -> Approval:
     # A call that is to be repeated has the attempt after its id.
     call_id = row["call_id"].rpartition(" ")[0] if row["kind"] == "outcome_unknown" else row["call_id"]
     is_overdue = row["status"] == "pending" and row["expires_at"] is not None and row["expires_at"] <= time.time()
-    status = "expired" if is_overdue else row["status"]
+    status: Any = "expired" if is_overdue else row["status"]
     return Approval(
         row["id"], row["run"], row["kind"], row["tool"], arguments, status, row["feedback"], call_id, row["expires_at"]
     )

@@ -179,7 +179,8 @@ def _variable(name: str) -> str:
 
 def _shown(name: str, value: Any) -> Any:
     if isinstance(value, SecretStr):
-        return masked(value.get_secret_value())
+        # No part of a gateway's secret reaches a browser, not even the end that tells two keys apart.
+        return masked("" if name.startswith("openclaw_gateway_") else value.get_secret_value())
     if isinstance(value, dict):
         return sorted(value)
     return without_secrets(value) if value and _is_a_providers(name) else to_jsonable_python(value)

@@ -1,14 +1,17 @@
 import { Group, Menu } from "@mantine/core";
-import { Copy, Pin, RotateCw, Share, ThumbsDown, ThumbsUp } from "lucide-react";
+import { CalendarClock, Copy, Pin, RotateCw, Share, ThumbsDown, ThumbsUp } from "lucide-react";
+import { useNavigate } from "react-router";
 import { api, ofChat, ofRun } from "../api/client";
 import { save } from "../api/files";
 import { useAction } from "../api/queries";
+import { schedulePath } from "../autopilots/queries";
 import { t } from "../language";
 import { copy, IconButton } from "../parts/controls";
 import { useAccess } from "../shell/SignIn";
 import type { CardProps } from "./TurnView";
 
 export function Actions({ turn, onRetry }: CardProps & { onRetry: () => void }) {
+  const navigate = useNavigate();
   const { read_only } = useAccess();
   const rate = useAction(
     (rating: -1 | 1) =>
@@ -59,6 +62,7 @@ export function Actions({ turn, onRetry }: CardProps & { onRetry: () => void }) 
               onClick={() => pin.mutate()}
             />
           )}
+          <IconButton label={t("Schedule")} icon={CalendarClock} onClick={() => navigate(schedulePath(turn))} />
         </>
       )}
       {!read_only && <IconButton label={t("Ask again")} icon={RotateCw} onClick={onRetry} />}

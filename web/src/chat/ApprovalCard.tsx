@@ -1,9 +1,10 @@
 import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/queries";
 import { t } from "../language";
 import { Caution } from "../parts/Loaded";
+import { Terms } from "../parts/Terms";
 import { useAccess } from "../shell/SignIn";
 import type { CardProps } from "./TurnView";
 
@@ -15,7 +16,9 @@ const ACTIONS = {
   plan: "Approve",
   risk: "Accept the risk",
   outcome_unknown: "Run it again",
+  autopilot: "Make the autopilot",
 } as const;
+const TERMS = ["Name", "When", "Next", "Runs", "Reads", "Tells", "Goes to"] as const;
 
 export const spelledOut = (text: string) =>
   text.replace(INVISIBLE, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`);
@@ -36,7 +39,20 @@ export function ApprovalCard({ turn: { approval } }: CardProps) {
   return approval && approval.kind !== "plan" && <Request key={approval.id} approval={approval} />;
 }
 
-export function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
+function AutopilotTerms({ approval }: { approval: Schemas["ApprovalView"] }) {
+  const { terms, cautions } = approval.arguments as { terms: Record<string, string>; cautions: string[] };
+  const named = (name: string) => TERMS.filter((each) => each === name).map((each) => t(each))[0] ?? name;
+  return (
+    <>
+      <Terms terms={Object.entries(terms).map(([name, words]) => [named(name), spelledOut(words)])} />
+      {cautions.map((text) => (
+        <Caution key={text}>{text}</Caution>
+      ))}
+    </>
+  );
+}
+
+export function Request({ approval, children }: { approval: Schemas["ApprovalView"]; children?: ReactNode }) {
   const [words, setWords] = useState("");
   const decide = useAction(
     (body: Schemas["Decision"]) =>
@@ -46,6 +62,7 @@ export function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
     "run",
     "plans",
     "channel-runs",
+    "autopilots",
   );
   const { kind, tool } = approval;
   const isQuestion = kind === "question";
@@ -55,7 +72,11 @@ export function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
     outcome_unknown: t("Outcome unknown: {tool} was cut off, and may have taken effect. Run it again?", { tool }),
     plan: approval.request,
     risk: t("Accept the risk, and count this step as done? {step}", { step: String(approval.arguments.step) }),
+    autopilot: t("Make this autopilot?"),
   }[kind];
+  const invitation = t(
+    isQuestion ? "Your answer" : kind === "autopilot" ? "Or say what to change" : "If you deny it, tell the model why",
+  );
   const settle = (approve: boolean, feedback = words) => decide.mutate({ approve, feedback });
   return (
     <Paper component="section" aria-label={t("Needs you")} withBorder p="md" bd="1px solid var(--doubt)">
@@ -81,14 +102,17 @@ export function Request({ approval }: { approval: Schemas["ApprovalView"] }) {
           </Group>
         ) : kind === "risk" ? (
           (approval.arguments.obstacles as string[]).map((text) => <Caution key={text}>{text}</Caution>)
+        ) : kind === "autopilot" ? (
+          <AutopilotTerms approval={approval} />
         ) : (
           kind !== "plan" && <Arguments values={approval.arguments} />
         )}
+        {children}
         <Group gap="xs">
           <TextInput
             flex="1 1 16rem"
-            aria-label={isQuestion ? t("Your answer") : t("If you deny it, tell the model why")}
-            placeholder={isQuestion ? t("Your answer") : t("If you deny it, tell the model why")}
+            aria-label={invitation}
+            placeholder={invitation}
             value={words}
             onChange={(event) => setWords(event.target.value)}
             onKeyDown={(event) =>

@@ -61,7 +61,7 @@ export const TurnView = memo(function TurnView({ run, onAsk }: Props) {
   );
 });
 
-function Warnings({ turn }: CardProps) {
+export function Warnings({ turn }: CardProps) {
   const doubts = turn.figures.filter((figure) => figure.status === "unverified");
   return [
     ...doubts.map(({ text, reason }) => t("{text} is unverified: {reason}.", { text, reason })),

@@ -1,4 +1,5 @@
 import { agents } from "../agents/zh";
+import { autopilots } from "../autopilots/zh";
 import { channels } from "../channels/zh";
 import { cockpit } from "../cockpit/zh";
 import { codex } from "../codex/zh";
@@ -11,6 +12,7 @@ import { tools } from "../tools/zh";
 
 export const zh = {
   ...agents,
+  ...autopilots,
   ...channels,
   ...cockpit,
   ...codex,

@@ -1,10 +1,11 @@
 import { Anchor, Button, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { RefreshCw } from "lucide-react";
+import { CalendarClock, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { api, reply, type Schemas } from "../api/client";
 import { forget, useAction, useDatasets, useSubmission } from "../api/queries";
+import { replayPath } from "../autopilots/queries";
 import { language, t } from "../language";
 import { Dialog } from "../parts/controls";
 import { Listing } from "../parts/Listing";
@@ -72,6 +73,14 @@ function Draft({ draft: { report_id, chat_id, title, version: latest } }: { draf
         <>
           <Button variant="default" leftSection={<RefreshCw size={16} />} onClick={replaying.open}>
             {t("Run it on new data")}
+          </Button>
+          <Button
+            variant="default"
+            leftSection={<CalendarClock size={16} />}
+            component={Link}
+            to={replayPath(report_id)}
+          >
+            {t("Schedule")}
           </Button>
           <Button
             disabled={!review?.is_passed || version !== latest}

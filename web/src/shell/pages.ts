@@ -1,5 +1,6 @@
 import {
   Brain,
+  CalendarClock,
   Database,
   FileText,
   FolderKanban,
@@ -13,6 +14,7 @@ import {
   Wrench,
 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
+import { Waiting } from "../autopilots/Waiting";
 import { ChatPage } from "../chat/ChatPage";
 import { NewChatPage } from "../chat/NewChatPage";
 import { CockpitBadge } from "../cockpit/CockpitBadge";
@@ -23,6 +25,8 @@ type Page = {
   view: ComponentType;
   link?: { to: string; label: Phrase; icon: LucideIcon; badge?: ComponentType };
 };
+
+const AutopilotForm = lazy(() => import("../autopilots/FormPage"));
 
 /** A feature adds its page here. One with a link is listed in the navigation. */
 export const PAGES: Page[] = [
@@ -35,6 +39,14 @@ export const PAGES: Page[] = [
     view: lazy(() => import("../cockpit/CockpitPage")),
     link: { to: "/cockpit", label: "Cockpit", icon: Gauge, badge: CockpitBadge },
   },
+  {
+    path: "/autopilots",
+    view: lazy(() => import("../autopilots/AutopilotsPage")),
+    link: { to: "/autopilots", label: "Autopilots", icon: CalendarClock, badge: Waiting },
+  },
+  { path: "/autopilots/new", view: AutopilotForm },
+  { path: "/autopilots/:id/edit", view: AutopilotForm },
+  { path: "/autopilots/:id/:tab?", view: lazy(() => import("../autopilots/AutopilotPage")) },
   { path: "/data", view: lazy(() => import("../data/DataPage")), link: { to: "/data", label: "Data", icon: Database } },
   { path: "/data/:id", view: lazy(() => import("../data/DatasetPage")) },
   {

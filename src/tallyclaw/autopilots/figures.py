@@ -1,7 +1,7 @@
 """The figures of an answer or a report: every number in the results that it rests on, quoted or not."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from math import fsum
@@ -36,6 +36,8 @@ class Series(Part):
     """The columns that name its rows."""
     meaning: str
     """Two with the same one can be compared, whatever their names."""
+    query: str = ""
+    """A hash."""
     made_of: tuple[str, ...] = ()
     """The sources' columns."""
     values: dict[str, float]
@@ -62,12 +64,18 @@ class Figures(Part):
     digests: dict[str, str]
     """Of each result's rows, by its query. With no result, of the text."""
 
-    def written_as(self, earlier: "Figures | None") -> "Figures":
-        """A percentage stays one on a day when the text leaves it out, so that a threshold keeps its meaning."""
-        known = {each.meaning: each.is_percent for each in (earlier.series if earlier else ())}
-        series = (
-            each.model_copy(update={"is_percent": known.get(each.meaning, each.is_percent)}) for each in self.series
-        )
+    def following(self, earlier: "Figures | None") -> "Figures":
+        """So that a threshold keeps its meaning, a percentage stays one on a day when the text leaves it out.
+
+        And a measure stays one on a day with no rows, when a server does not say what its columns hold.
+        """
+        known = {each.meaning: each for each in (earlier.series if earlier else ())}
+        series = [
+            each.model_copy(update={"is_percent": known.pop(each.meaning, each).is_percent}) for each in self.series
+        ]
+        empty = {each.query for each in series if each.kind == "rows" and not each.values[""]}
+        blank: dict[str, object] = {"values": {}, "parts": {}, "quoted": ()}
+        series += (each.model_copy(update=blank) for each in known.values() if each.query in empty)
         return self.model_copy(update={"series": (*series,)})
 
     def by_label(self) -> dict[str, float]:
@@ -124,7 +132,9 @@ class _Reader:
         is_quoted = any(each.column is None for each in self._bindings)
         if self._keys or is_quoted or result.row_count != 1 or not any(each.summarises for each in self._origins):
             quoted = ("",) * is_quoted
-            yield Series(name="rows", kind="rows", meaning=query, values={"": result.row_count}, quoted=quoted)
+            yield Series(
+                name="rows", kind="rows", meaning=query, query=query, values={"": result.row_count}, quoted=quoted
+            )
 
     def _label_columns(self) -> list[int]:
         """From the query where it says so, since they must not differ from one day's rows to the next."""
@@ -148,6 +158,7 @@ class _Reader:
             name=column.name,
             keys=self._keys,
             meaning=aggregate.meaning if aggregate else f"{query} {at}",
+            query=query,
             made_of=(*sorted(self._origins[at].columns),),
             values=values,
             quoted=(
@@ -161,15 +172,22 @@ class _Reader:
 
 
 def _total_of(cells: Series) -> Series:
+    total, parts = fsum(cells.values.values()), {", ".join(cells.keys): {"": cells.values}}
+    for by, rows in cells.parts.items():
+        sums = defaultdict[str, float](float)
+        for segment, value in (each for of_row in rows.values() for each in of_row.items()):
+            sums[segment] += value
+        if rows.keys() == cells.values.keys():
+            parts[by] = {"": {**sums}}
     return cells.model_copy(
         update={
             "name": f"{cells.name} in all",
             "kind": "total",
             "keys": (),
             "meaning": f"{cells.meaning} in all",
-            "values": {"": float(f"{fsum(cells.values.values()):.15g}")},
+            "values": {"": float(f"{total:.15g}")},
             "quoted": (),
-            "parts": {", ".join(cells.keys): {"": cells.values}},
+            "parts": parts,
         }
     )
 

@@ -63,6 +63,8 @@ def move_of(old: Series | None, new: Series, row: str, since: float | None) -> M
         return move
     if not (account := account_for(now - was, _parts(old, row), _parts(new, row))):
         return move
+    if not account.segments:
+        return move.model_copy(update={"is_spread": True})
     segments = tuple(Segment(label=each.label, change=new.as_written(each.change)) for each in account.segments)
     return move.model_copy(update={"segments": segments, "by": account.by, "rest": new.as_written(account.rest)})
 

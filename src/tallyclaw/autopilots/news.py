@@ -20,6 +20,8 @@ class Move(Part):
     """The column whose values the segments are."""
     rest: float = 0
     """What the segments that are not listed come to."""
+    is_spread: bool = False
+    """It was broken down, and no segment stands out."""
     unit: Literal["", "%"] = ""
     since: float | None = None
     """When it was `before`."""

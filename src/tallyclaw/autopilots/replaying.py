@@ -8,6 +8,7 @@ from io import BytesIO
 from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.events import Answered, Asked, Replied
 from tallyclaw.autopilots.original import OwnCopy
+from tallyclaw.autopilots.supply import no_table
 from tallyclaw.charts.choice import plan_chart
 from tallyclaw.charts.events import ChartMade
 from tallyclaw.data.events import FiguresChecked, ResultMade
@@ -42,9 +43,9 @@ def replay_as_run(
         raise UsageError("The autopilot no longer replays anything.")
     copy = OwnCopy.model_validate_json(original)
     catalog = copy.catalog(library)
-    if lost := sorted(copy.recipe.tables.keys() - catalog.by_name.keys()):
+    if lost := copy.recipe.tables.keys() - catalog.by_name.keys():
         others = f"Its sources now have {listed(catalog.names, 10)}."
-        raise SourceError(" ".join([f"There is no table {listed(lost)} any more.", *catalog.warnings, others]))
+        raise SourceError(" ".join([no_table(lost), *catalog.warnings, others]))
     records.chats.set_packages(desk.chat_id, copy.packages)
     for path, content in copy.files.items():
         desk.workspace.files.write(path, BytesIO(content))

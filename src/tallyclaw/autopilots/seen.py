@@ -32,6 +32,11 @@ class Seen(Part):
     def latest(self) -> Figures | None:
         return self.untold or self.told
 
+    @property
+    def uses(self) -> dict[str, Use]:
+        """Enough to look at the same tables and columns again."""
+        return {name: Use(" ".join(each.blanks)) for name, each in self.tables.items()}
+
 
 def uses_of(result_ids: Sequence[str], evidence: Evidence) -> dict[str, Use]:
     """Of each table behind these results."""

@@ -35,7 +35,8 @@ def lines_of(moves: Sequence[Move], zone: tzinfo | None) -> Iterator[str]:
         for move in group:
             parts = [f"{each.label} {_signed(each.change)}" for each in move.segments]
             parts += [f"the rest {_signed(move.rest)}"] * bool(move.rest)
-            yield f"{as_a_sentence(move)}." + f" By {move.by}: {'; '.join(parts)}." * bool(parts)
+            account = f" By {move.by}: {'; '.join(parts)}." if parts else " No segment stands out." * move.is_spread
+            yield f"{as_a_sentence(move)}.{account}"
 
 
 def _signed(change: float) -> str:

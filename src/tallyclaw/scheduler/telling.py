@@ -12,7 +12,7 @@ from tallyclaw.autopilots.moves import MOST_MOVES, OTHER_QUERY, Changes, changes
 from tallyclaw.autopilots.news import Move, News, Trouble
 from tallyclaw.autopilots.original import OwnCopy
 from tallyclaw.autopilots.seen import Seen, uses_of
-from tallyclaw.autopilots.supply import Facts, Use, facts_of, freshness, lasting_troubles, new_troubles
+from tallyclaw.autopilots.supply import Facts, facts_of, freshness, lasting_troubles, lost_tables, new_troubles
 from tallyclaw.autopilots.thresholds import crossings, is_beyond, watched_by
 from tallyclaw.autopilots.wording import as_a_sentence, lines_of, when
 from tallyclaw.errors import TallyclawError, UsageError
@@ -20,11 +20,12 @@ from tallyclaw.evidence.cells import show_number
 from tallyclaw.evidence.passages import Passage
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.query.catalog import Catalog
+from tallyclaw.query.stacks import series_name
 from tallyclaw.replays import answer_of
 from tallyclaw.reports.document import Report
 from tallyclaw.reports.tools import ReportDrafted
 from tallyclaw.sources.finding import Source
-from tallyclaw.sources.wording import counted, listed
+from tallyclaw.sources.wording import counted
 from tallyclaw.store.runs import Run, RunStatus
 
 DAY = 86_400
@@ -95,11 +96,16 @@ class _Teller:
         report = report_of(self._app, outcome.run)
         passages: list[Passage] = report.passages if report else [answer_of(self._app.records, outcome)]
         result_ids = report.result_ids if report else passages[0].result_ids
-        figures = figures_of(passages, result_ids, evidence, now).written_as(seen.latest)
-        facts = facts_of(catalog, uses_of(result_ids, evidence), seen.tables, seen.looked_at, now)
+        figures = figures_of(passages, result_ids, evidence, now).following(seen.latest)
+        # A model that finds a table empty may well query nothing.
+        uses = uses_of(result_ids, evidence) or seen.uses
+        facts = facts_of(catalog, uses, seen.tables, seen.looked_at, now)
         lasting += [*lasting_troubles(catalog, facts), *self._stale(facts)]
         verdict = self._judged(figures, facts, lasting)
-        passing = [*new_troubles(seen.tables, facts)]
+        # An export with a date in its name has a new one each time.
+        series = {*map(series_name, facts)}
+        lost = [name for name in seen.tables if name not in catalog.by_name and series_name(name) not in series]
+        passing = [*lost_tables(lost), *new_troubles(seen.tables, facts)]
         is_mended = bool(seen.troubles) and not (lasting or passing)
         verdict.notes += ["The trouble that was reported last is over."] * is_mended
         is_due = any(now - seen.troubles.get(each.text, -REMINDS_AFTER) >= REMINDS_AFTER for each in lasting)
@@ -107,7 +113,7 @@ class _Teller:
         return self._news(verdict, [*lasting, *passing], is_told=is_told), Seen(
             told=figures if is_told else seen.told,
             untold=None if is_told else figures,
-            tables=facts or seen.tables,
+            tables=facts,
             looked_at=now,
             fired_at=now,
             troubles={each.text: now if is_told else seen.troubles[each.text] for each in lasting},
@@ -118,10 +124,8 @@ class _Teller:
         seen, found = self._seen, list[Trouble]()
         if run:
             catalog, found = self._opened(run)
-            uses = {name: Use(" ".join(each.blanks)) for name, each in seen.tables.items()}
-            facts = facts_of(catalog, uses, seen.tables, seen.looked_at, self._now)
-            if not found and (lost := sorted(uses.keys() - facts.keys())):
-                found.append(Trouble(kind="missing", text=f"There is no table {listed(lost)} any more."))
+            facts = facts_of(catalog, seen.uses, seen.tables, seen.looked_at, self._now)
+            found = found or lost_tables(seen.tables.keys() - facts.keys())
             found += [*lasting_troubles(catalog, facts), *new_troubles(seen.tables, facts)]
         kind = next((each.kind for each in found if each.text in cause), "failed")
         troubles = [Trouble(kind=kind, text=cause), *(each for each in found if each.text not in cause)]

@@ -136,7 +136,7 @@ async def _choose(conversation: Conversation, _key: str, words: list[str]) -> st
         return "That has expired, so nothing was done." if approval.status == "expired" else _SETTLED
     run = conversation.office.supervisor.app_of(approval.run_id).records.runs.get(approval.run_id)
     goes_on_elsewhere = run.is_a_firing or store.principal_of_run(run.id) != conversation.app.records.principal
-    return ("Noted." if feedback else "Approved." if choice == "yes" else "Denied.") * goes_on_elsewhere
+    return ("Approved." if choice == "yes" else "Denied.") * goes_on_elsewhere
 
 
 async def _read(conversation: Conversation, _key: str, words: list[str]) -> str:

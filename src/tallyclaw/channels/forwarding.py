@@ -136,7 +136,7 @@ class Forwarder:
             prose(f"{who} waits for you.", "bold"),
             *(prose(f"{WARNING} {each}") for each in warnings),
             *request_in(approval, "May it do this?"),
-            prose(f"This expires in {left}." + " Answer it in the console." * (not choices)),
+            prose(f"This expires in {left}."),
         ]
         for place in places:
             self._post.offer(place, _key_of(row, place), blocks, choices)

@@ -30,6 +30,7 @@ def echo(body):
 @pytest.fixture(autouse=True)
 def hurry(monkeypatch):
     monkeypatch.setattr("tallyclaw.scheduler.loop.LOOK_SECONDS", 0.02)
+    monkeypatch.setattr("tallyclaw.scheduler.watching.SETTLING_SECONDS", 0)
     monkeypatch.setattr("tallyclaw.autopilots.timetable.local_zone", lambda: "Asia/Tokyo")
 
 
@@ -120,8 +121,7 @@ def test_what_a_model_does_unbidden_waits_or_is_refused(answered, ask, wire, app
     assert len(made(app)) == 1
 
 
-def test_a_file_that_changed_before_any_server_ran_still_starts_it(answered, ask, rides, decide, serve, monkeypatch):
-    monkeypatch.setattr("tallyclaw.scheduler.watching.SETTLING_SECONDS", 0)
+def test_a_file_that_changed_before_any_server_ran_still_starts_it(answered, ask, rides, decide, serve):
     decide(ask("Send me this whenever the file changes", chat="chat", guided="always"))
     rides.write_text(MORE_RIDES)
     api = serve()
@@ -145,8 +145,8 @@ def test_a_chat_that_is_given_to_a_team_makes_one_too(answered, ask, app, decide
     assert [each.work for each in made(app)] == [Ask(prompt="An overview", team=team), Replay(of=answered.run.id)]
 
 
-def subscribe(phone, wire, who, **where):
-    wire.script(*FARES, call("autopilot_add", cron="0 9 * * MON"), echo)
+def subscribe(phone, wire, who, cron="0 9 * * MON", **where):
+    wire.script(*FARES, call("autopilot_add", cron=cron), echo)
     phone.say(who, "Total fare?", **where)
     phone.hears(where.get("group", who), "1,234 ✓")
     phone.say(who, WEEKLY, **where)
@@ -196,6 +196,23 @@ def test_the_owner_gets_what_moved_in_the_chat_that_asked_and_can_pause_it_there
     assert register.get("Total fare").state.is_paused
     phone.say(OWNER, "/autopilots resume total")
     phone.hears(OWNER, '"Total fare" is on', times=2)
+
+
+@pytest.mark.slow
+def test_a_report_comes_again_with_its_charts_and_one_pdf(phone, wire, write):
+    rows = [f"{'ABCD'[at % 4]},{5 + at % 37},{(at % 7 + 9 * (at % 4 == 0)) / 2}" for at in range(600)]
+    phone = phone(write("taxis.csv", "\n".join(["zone,fare,tip", *rows])), guided="always")
+    phone.say(OWNER, "Make me a report on the tips")
+    until(lambda: any(each.file and each.file[0].endswith(".pdf") for each in phone.platform.seen_by(OWNER)))
+    phone.say(OWNER, WEEKLY)
+    phone.hears(OWNER, "May I make this autopilot?")
+    phone.say(OWNER, "yes")
+    phone.hears(OWNER, "is on")
+    [autopilot], before = phone.api("GET", "/autopilots")["autopilots"], len(phone.platform.seen_by(OWNER))
+    assert letters(phone, fire(phone, autopilot["id"])) == [("sent", "")]
+    news = phone.platform.seen_by(OWNER)[before:]
+    assert "✓" in news[0].text and any(each.is_picture for each in news)
+    assert sum(each.file[1].startswith(b"%PDF") for each in news if each.file) == 1
 
 
 def test_news_waits_for_a_private_chat_and_for_a_channel_that_is_down_and_then_comes_once(phone, wire, rides):
@@ -298,12 +315,11 @@ def test_a_groups_goes_to_the_group_and_follows_a_newer_file_that_is_sent_there(
     phone.say(OWNER, "help")
     phone.say(OWNER, file=("rides.csv", RIDES.encode()), group=GROUP)
     phone.hears(GROUP, "I have read")
-    subscribe(phone, wire, OWNER, group=GROUP)
+    subscribe(phone, wire, OWNER, cron="", group=GROUP)
     assert "rides.csv. For new figures, send a newer file" in phone.hears(OWNER, "The group's chat on Telegram").text
     phone.press(OWNER, "Approve")
     phone.hears(GROUP, "is on")
     phone.say(OWNER, file=("rides.csv", MORE_RIDES.encode()), group=GROUP)
     phone.hears(GROUP, 'The autopilot "Total fare" reads this from now on.')
-    fire(phone)
     assert "Bronx +100" in phone.hears(GROUP, "1,334 ✓").text
     assert not any("1,234" in each for each in phone.texts(OWNER))

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from dataclasses import replace
 
 from tallyclaw.channels.asking import choices_for, request_in
 from tallyclaw.channels.office import Office
@@ -103,16 +104,17 @@ class Forwarder:
         blocks: list[Block] = [prose(letter.name, "bold"), prose(cleaned("\n".join([*lines, *news.lines])))]
         if (waited := time.time() - row.at) > LATE_SECONDS:
             blocks.append(prose(f"This is {counted(int(waited // 3600), 'hour')} old. I could not send it sooner."))
-        answer = self._answer_of(letter.run_id or "")
-        gone = [path for path in letter.files if not path.is_file()]
-        blocks += [*answer.blocks, *(prose(f"{WARNING} {path.name} has been deleted meanwhile.") for path in gone)]
-        return Reply(blocks, [*answer.files, *(path for path in letter.files if path not in gone)])
+        answer = self._answer_in(letter)
+        return Reply([*blocks, *answer.blocks], answer.files)
 
-    def _answer_of(self, run_id: str) -> Reply:
-        app = self._office.supervisor.app_of(run_id)
-        if not (run := app.records.runs.find(run_id)) or run.status is not RunStatus.COMPLETED:
+    def _answer_in(self, letter: NewsLetter) -> Reply:
+        app = self._office.supervisor.app_of(letter.run_id or "")
+        if not (run := app.records.runs.find(letter.run_id or "")) or run.status is not RunStatus.COMPLETED:
             return Reply()
-        return reply_to(app, outcome_of(app.records, run.id), files_of(app, run), self._office.adapter.limits)
+        outcome = outcome_of(app.records, run.id)
+        # As the run's own, or a report would be given a second PDF.
+        outcome = replace(outcome, files=(*outcome.files, *letter.files))
+        return reply_to(app, outcome, files_of(app, run), self._office.adapter.limits)
 
     def _post_notice(self, row: LetterRow, notice: Notice, places: list[Place]) -> None:
         for place in places:

@@ -23,7 +23,7 @@ class NewsLetter(Part):
     run_id: str | None = None
     """A run whose answer, charts and files go with it, as in a reply."""
     files: tuple[Path, ...] = ()
-    """They are read when they are sent, which may be days later."""
+    """They go with that run's own, and are read when they are sent, which may be days later."""
 
 
 class Proposal(Part):

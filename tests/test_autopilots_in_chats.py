@@ -12,7 +12,7 @@ from platforms.telegram import error
 from served import until
 from wire import call, query, say
 
-from tallyclaw.autopilots.definition import Ask, FileChange, Replay, Schedule, Threshold, ToChannel, ToConsole
+from tallyclaw.autopilots.definition import Ask, FileChange, OnThreshold, Replay, Schedule, ToChannel, ToConsole
 from tallyclaw.autopilots.register import Register
 from tallyclaw.channels.adapters.telegram import Telegram
 from tallyclaw.store.letters import LetterRows
@@ -81,7 +81,7 @@ def test_with_no_capable_model_code_reads_the_request_and_a_change_to_its_terms(
         ("Total fare", Schedule(cron="0 17 * * FRI", zone="Asia/Tokyo"), answered.run.id),
         ("Total fare (2)", FileChange(), answered.run.id),
     ]
-    assert made(app)[1].condition == Threshold(direction="above", value=1300)
+    assert made(app)[1].condition == OnThreshold(direction="above", value=1300)
 
     def tell(words):
         outcome = ask(words, chat="chat", guided="always")

@@ -74,7 +74,7 @@ class OnChange(Part):
     kind: Literal["on_change"] = "on_change"
 
 
-class Threshold(Part):
+class OnThreshold(Part):
     kind: Literal["threshold"] = "threshold"
     figure: str = ""
     """Words of its label. Empty if the answer has only one."""
@@ -85,7 +85,7 @@ class Threshold(Part):
 Trigger = Annotated[Schedule | FileChange, Field(discriminator="kind")]
 Work = Annotated[Ask | UseSkill | Replay, Field(discriminator="kind")]
 Delivery = Annotated[ToConsole | ToChannel | ToFolder, Field(discriminator="kind")]
-Condition = Annotated[Always | OnChange | Threshold, Field(discriminator="kind")]
+Condition = Annotated[Always | OnChange | OnThreshold, Field(discriminator="kind")]
 
 
 class Definition(Part):

@@ -14,8 +14,8 @@ from tallyclaw.autopilots.definition import (
     Condition,
     Definition,
     FileChange,
+    OnThreshold,
     Replay,
-    Threshold,
     ToChannel,
     ToConsole,
     Trigger,
@@ -96,7 +96,7 @@ class _Draft:
         else:
             answer = self._last_answer()
             work, title, sources = Replay(of=answer.id), answer.title, answer.sources
-            tells += self._standing_against(condition, answer) if isinstance(condition, Threshold) else ""
+            tells += self._standing_against(condition, answer) if isinstance(condition, OnThreshold) else ""
             runs = f'Replays "{title}" on the data as it is then, with no model and at no cost'
         if isinstance(trigger, FileChange) and all(each.is_live for each in sources):
             raise UsageError("It reads no file that could be watched. Give it a schedule.")
@@ -151,7 +151,7 @@ class _Draft:
         read = [each for each in sources if each.location in origins]
         return read if read and origins <= {each.location for each in read} else sources
 
-    def _standing_against(self, threshold: Threshold, answer: _Answer) -> str:
+    def _standing_against(self, threshold: OnThreshold, answer: _Answer) -> str:
         """A figure that the answer lacks is refused now, and not once the terms have been agreed to."""
         figures = figures_of(answer.passages, answer.result_ids, self._run.service(Evidence), time.time())
         try:

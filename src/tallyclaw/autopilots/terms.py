@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from tallyclaw.autopilots.definition import Condition, OnChange, Schedule, Threshold, Trigger
+from tallyclaw.autopilots.definition import Condition, OnChange, OnThreshold, Schedule, Trigger
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.autopilots.timetable import Timetable
 from tallyclaw.errors import TallyclawError
@@ -18,7 +18,7 @@ def timing_of(trigger: Trigger, count: int) -> dict[str, str]:
 
 
 def telling_of(condition: Condition) -> str:
-    if isinstance(condition, Threshold):
+    if isinstance(condition, OnThreshold):
         return f"When {condition.figure or 'its figure'} goes {condition.direction} {condition.value:,.15g}"
     return "When a figure has changed" if isinstance(condition, OnChange) else "Each time"
 

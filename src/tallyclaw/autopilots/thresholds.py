@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from tallyclaw.autopilots.definition import Threshold
+from tallyclaw.autopilots.definition import OnThreshold
 from tallyclaw.autopilots.figures import Figures, Series
 from tallyclaw.autopilots.moves import counterpart
 from tallyclaw.errors import UsageError
@@ -15,7 +15,7 @@ Watched = tuple[Series, list[str]]
 """A measure, and some of its rows."""
 
 
-def watched_by(threshold: Threshold, figures: Figures, earlier: Figures | None = None) -> Watched:
+def watched_by(threshold: OnThreshold, figures: Figures, earlier: Figures | None = None) -> Watched:
     """What it meant `earlier` is followed, though a model now calls it something else. Raises `UsageError`."""
     try:
         series, rows = _named(threshold.figure, figures) if threshold.figure.strip() else _the_only(figures)
@@ -31,7 +31,7 @@ def watched_by(threshold: Threshold, figures: Figures, earlier: Figures | None =
     return series, rows
 
 
-def is_beyond(threshold: Threshold, series: Series, row: str) -> bool:
+def is_beyond(threshold: OnThreshold, series: Series, row: str) -> bool:
     """To reach the value is not to pass it."""
     if row not in series.values:
         return False
@@ -39,7 +39,7 @@ def is_beyond(threshold: Threshold, series: Series, row: str) -> bool:
     return value > threshold.value if threshold.direction == "above" else value < threshold.value
 
 
-def crossings(threshold: Threshold, watched: Watched, earlier: Figures | None) -> list[str]:
+def crossings(threshold: OnThreshold, watched: Watched, earlier: Figures | None) -> list[str]:
     """The rows that are beyond it and were not, or were not there. The farthest comes first."""
     series, rows = watched
     old = counterpart(series, earlier) if earlier else None
@@ -49,7 +49,7 @@ def crossings(threshold: Threshold, watched: Watched, earlier: Figures | None) -
     return sorted(crossed, key=series.values.__getitem__, reverse=threshold.direction == "above")
 
 
-def _followed(threshold: Threshold, figures: Figures, earlier: Figures) -> Watched | None:
+def _followed(threshold: OnThreshold, figures: Figures, earlier: Figures) -> Watched | None:
     with suppress(UsageError):
         old, rows = watched_by(threshold, earlier)
         if (new := counterpart(old, figures)) and all(row in new.values for row in rows):

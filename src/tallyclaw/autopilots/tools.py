@@ -49,16 +49,16 @@ async def autopilot_add(
     Give an IANA `zone` only if the user named one. To tell only above or below a `value`, `figure` has words of
     its label.
     """
-    from tallyclaw.autopilots.definition import Always, FileChange, OnChange, Schedule, Threshold
+    from tallyclaw.autopilots.definition import Always, FileChange, OnChange, OnThreshold, Schedule
     from tallyclaw.autopilots.proposing import confirmed
     from tallyclaw.autopilots.terms import standing_of
     from tallyclaw.autopilots.timetable import local_zone
 
-    condition: Always | OnChange | Threshold
+    condition: Always | OnChange | OnThreshold
     if tell == "above" or tell == "below":
         if value is None:
             raise UsageError(f"Give the `value` that it is to be {tell}.")
-        condition = Threshold(figure=figure, direction=tell, value=value)
+        condition = OnThreshold(figure=figure, direction=tell, value=value)
     else:
         condition = OnChange() if tell == "on_change" else Always()
     trigger = Schedule(cron=cron, zone=zone or local_zone()) if cron.strip() else FileChange()

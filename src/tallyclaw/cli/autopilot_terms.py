@@ -124,10 +124,10 @@ def _condition(terms: Terms, old: parts.Condition) -> parts.Condition:
     _at_most_one(always=terms.always, on_change=terms.on_change, above=above is not None, below=below is not None)
     condition = parts.Always() if terms.always else parts.OnChange() if terms.on_change else old
     if (value := below if above is None else above) is not None:
-        figure = old.figure if isinstance(old, parts.Threshold) else ""
-        condition = parts.Threshold(figure=figure, direction="below" if above is None else "above", value=value)
-    if isinstance(condition, parts.Threshold) and terms.figure is not None:
-        return parts.Threshold(**dict(condition) | {"figure": terms.figure})
+        figure = old.figure if isinstance(old, parts.OnThreshold) else ""
+        condition = parts.OnThreshold(figure=figure, direction="below" if above is None else "above", value=value)
+    if isinstance(condition, parts.OnThreshold) and terms.figure is not None:
+        return parts.OnThreshold(**dict(condition) | {"figure": terms.figure})
     _only_with("--above or --below", figure=terms.figure)
     return condition
 

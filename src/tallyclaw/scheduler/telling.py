@@ -6,7 +6,7 @@ from datetime import tzinfo
 from zoneinfo import ZoneInfo
 
 from tallyclaw.app import App
-from tallyclaw.autopilots.definition import Always, Definition, OnChange, Schedule, Threshold
+from tallyclaw.autopilots.definition import Always, Definition, OnChange, OnThreshold, Schedule
 from tallyclaw.autopilots.figures import Figures, figures_of
 from tallyclaw.autopilots.moves import MOST_MOVES, OTHER_QUERY, Changes, changes_between, counterpart, move_of
 from tallyclaw.autopilots.news import Move, News, Trouble
@@ -157,7 +157,7 @@ class _Teller:
         changes = changes_between(told, figures) if told else Changes()
         is_met = isinstance(condition, Always) or (isinstance(condition, OnChange) and (bool(changes) or not told))
         verdict = _Verdict(self._headline(changes, facts), is_met, changes.moves, [*changes.notes])
-        if isinstance(condition, Threshold):
+        if isinstance(condition, OnThreshold):
             try:
                 return self._against(condition, figures, verdict)
             except UsageError as error:
@@ -178,7 +178,7 @@ class _Teller:
             return f"No new data since {when(last, self._zone)}, so the figures are the same."
         return f"No figure has changed since {when(seen.told.at, self._zone)}."
 
-    def _against(self, threshold: Threshold, figures: Figures, usual: _Verdict) -> _Verdict:
+    def _against(self, threshold: OnThreshold, figures: Figures, usual: _Verdict) -> _Verdict:
         """A crossing is told against the last look, and all else against the last message."""
         latest = self._seen.latest
         series, rows = watched = watched_by(threshold, figures, latest)
@@ -214,7 +214,7 @@ class _Teller:
         )
         troubles, headline = troubles[:MOST_TROUBLES], verdict.headline
         if troubles:
-            is_crossing = verdict.is_met and isinstance(self._definition.condition, Threshold)
+            is_crossing = verdict.is_met and isinstance(self._definition.condition, OnThreshold)
             notes = [headline] * (is_crossing or bool(headline and not verdict.moves)) + notes
             headline = f"{_HEADINGS[troubles[0].kind]}: {troubles[0].text}"
         lines = (*(each.text for each in troubles[1:]), *lines_of(verdict.moves, self._zone), *notes)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from tallyclaw.app import App
-from tallyclaw.autopilots.definition import Ask, Definition, Replay, Threshold, UseSkill
+from tallyclaw.autopilots.definition import Ask, Definition, OnThreshold, Replay, UseSkill
 from tallyclaw.autopilots.figures import Figures, figures_of
 from tallyclaw.autopilots.original import OwnCopy, place_of
 from tallyclaw.autopilots.seen import Seen, uses_of
@@ -64,7 +64,7 @@ def prepare(
     elif not reads_the_same:
         original = _with_sources(app, OwnCopy.model_validate_json(original), definition).model_dump_json()
     is_new = not (before and stored and before.condition == definition.condition)
-    if isinstance(definition.condition, Threshold) and is_new and isinstance(work, Replay) and seen.latest:
+    if isinstance(definition.condition, OnThreshold) and is_new and isinstance(work, Replay) and seen.latest:
         watched_by(definition.condition, seen.latest)
     check_folders(app, definition, sources_of(app, definition, original))
     return Kept(original, seen.model_dump_json())

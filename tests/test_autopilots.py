@@ -15,7 +15,7 @@ from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.events import AfterthoughtDue, CallFinished
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.app import App
-from tallyclaw.autopilots.definition import Ask, FileChange, OnChange
+from tallyclaw.autopilots.definition import Ask, FileChange, OnChange, ToChannel
 from tallyclaw.backups import back_up, restore
 from tallyclaw.errors import Conflict, UsageError
 from tallyclaw.scheduler import firings, managing
@@ -140,6 +140,17 @@ def test_a_firing_that_cannot_start_fails_and_is_told(pilot, rides):
     [firing] = pilot.history()
     assert (firing.status, firing.run_id, firing.is_unread, pilot.state().failures) == ("failed", None, True, 1)
     assert "no project" in firing.news.headline
+
+
+def test_what_cannot_be_stored_is_refused(pilot, monkeypatch):
+    monkeypatch.setattr("tallyclaw.autopilots.register.MOST_AUTOPILOTS", 1)
+    for room, cause in (("\udcff", "not valid UTF-8"), ("x" * 10**6, "at most 1,000,000 characters")):
+        with pytest.raises(UsageError, match=cause):
+            pilot.add(deliveries=[ToChannel(channel="matrix", room=room)])
+    pilot.add()
+    with pytest.raises(Conflict, match="the most that there may be"):
+        pilot.add(name="another")
+    assert pilot.register.find("\udcff") is None
 
 
 def test_a_run_stops_at_its_budget(start, rides, wire, monkeypatch):

@@ -4,6 +4,8 @@ import sqlite3
 import time
 from collections.abc import Callable
 
+from pydantic_core import PydanticSerializationError
+
 from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.lifecycle import stop
 from tallyclaw.autopilots.definition import Definition, Schedule
@@ -22,6 +24,7 @@ MOST_OF_A_GUEST = 10
 LONGEST_NAME = 80
 MOST_DELIVERIES = 10
 MOST_SOURCES = 1000
+LARGEST_DEFINITION = 1_000_000
 
 
 class Register:
@@ -34,7 +37,7 @@ class Register:
         return [*map(_autopilot, self._rows.all())]
 
     def find(self, id_or_name: str) -> Autopilot | None:
-        return next(map(_autopilot, self._rows.all(id_or_name)), None)
+        return next(map(_autopilot, self._rows.all(id_or_name)), None) if id_or_name.isprintable() else None
 
     def get(self, id_or_name: str) -> Autopilot:
         if found := self.find(id_or_name):
@@ -48,6 +51,12 @@ class Register:
         name = " ".join(definition.name.split())
         if not name or len(name) > LONGEST_NAME or not name.isprintable():
             raise UsageError(f"An autopilot's name is 1 to {LONGEST_NAME} printable characters.")
+        try:
+            size = len(definition.model_dump_json())
+        except PydanticSerializationError as error:
+            raise UsageError("Some of its text is not valid UTF-8. Check the terminal's encoding.") from error
+        if size > LARGEST_DEFINITION:
+            raise UsageError(f"An autopilot's text, with its paths, has at most {LARGEST_DEFINITION:,} characters.")
         if (other := self.find(name)) and other.id != autopilot_id:
             raise Conflict(f'There is an autopilot "{other.name}" already.')
         most = MOST_AUTOPILOTS if self.records.principal == OWNER else MOST_OF_A_GUEST

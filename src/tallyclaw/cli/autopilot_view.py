@@ -18,6 +18,7 @@ from tallyclaw.query.tables import Column
 from tallyclaw.scheduler.diary import diary_of
 from tallyclaw.scheduler.duty import is_anyone_on_duty
 from tallyclaw.scheduler.overview import Listed, everyones, listed
+from tallyclaw.scheduler.work import sources_of
 from tallyclaw.sources.wording import counted
 
 NEXT_TIMES = 3
@@ -49,7 +50,7 @@ def show_autopilot(app: App, id_or_name: str, *, as_json: bool, with_news: bool 
         rows = {
             "When": found.words,
             "Runs": _work_in_words(definition.work),
-            "Reads": ", ".join(each["location"] for each in definition.scope),
+            "Reads": ", ".join(_locations(found)),
             "Tells": telling_of(definition.condition),
             "Goes to": ", ".join(map(_place_in_words, definition.deliveries)),
             "Budget": "" if definition.budget is None else f"${definition.budget:g} a run",
@@ -162,6 +163,15 @@ def _warn_if_unserved(app: App, found: list[Listed]) -> None:
         screen.warn(NO_SERVER)
 
 
+def _locations(found: Listed) -> list[str]:
+    """What it would read now, which may be its original's sources, its project's or the named datasets."""
+    definition, original = found.autopilot.definition, found.app.records.autopilots.get(found.autopilot.id).original
+    try:
+        return [each.location for each in sources_of(found.app, definition, original)]
+    except NotFound:
+        return [each["location"] for each in definition.scope]
+
+
 def _work_in_words(work: Ask | UseSkill | Replay) -> str:
     match work:
         case Ask():
@@ -192,7 +202,7 @@ def _as_json(found: Listed) -> dict[str, Any]:
     return {
         "id": found.autopilot.id,
         **definition.model_dump(mode="json", exclude={"scope"}),
-        "sources": [each["location"] for each in definition.scope],
+        "sources": _locations(found),
         "guest": found.guest,
         "words": found.words,
         "next": [_iso(found, each) for each in found.upcoming(NEXT_TIMES)],

@@ -29,6 +29,7 @@ Commands:
   publish      Publish a reviewed report, or a page as unchecked.
   reports      List reports and published pages, or read, export or...
   receipt      Show the receipt of a published page, which any edit voids.
+  autopilot    List and manage work that starts by itself.
   sql          Run a query over some files or a database.
   read         Show how a file is read: its tables, columns and first rows.
   profile      Show what each column holds, and what looks wrong.

@@ -349,3 +349,16 @@ def test_a_canary_is_found_nowhere_with_two_servers_on_one_gateway(wire, tmp_pat
 def test_no_two_types_of_the_api_share_a_name(api):
     """Both would then be named after their modules, which breaks programs that were made from the schema."""
     assert [name for name in api.client.get("/openapi.json").json()["components"]["schemas"] if "__" in name] == []
+
+
+def test_an_autopilots_proposal_is_answered_from_the_cockpit(api, wire):
+    wire.script(call("send_mail", to="Ada"), say("It is sent."))
+    yearly = Definition(name="Mail", trigger=Schedule(cron="0 0 1 7 *", zone="UTC"), work=Ask(prompt="Mail Ada."))
+    Register(api.services.records).add(yearly)
+    act(api, api("GET", "/cockpit")["ours"]["schedules"][0], "Run now")
+    [concern] = until(lambda: concerns(api))
+    assert api("GET", "/cockpit")["ours"]["approvals"][0]["expires_at"] > time.time()
+    act(api, concern, "Approve")
+    until(lambda: titles(api, kind="schedule", q="completed"))
+    assert (concerns(api), titles(api)[0]) == ([], "An autopilot started: Mail")
+    assert "Approved send_mail" in titles(api)

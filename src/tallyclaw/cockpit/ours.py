@@ -147,11 +147,12 @@ class OurSide:
                         session=row["session"],
                         created_at=asked_at.get(each.id),
                         expires_at=each.expires_at,
-                        actions=(*self._decisions(each), _way_to(row)),
+                        actions=(*self._decisions(each, row), _way_to(row)),
                     )
 
-    def _decisions(self, approval: stored.Approval) -> Iterator[Action]:
-        route, command = f"/api/approvals/{approval.id}", "tallyclaw approvals --{} " + shlex.quote(approval.id)
+    def _decisions(self, approval: stored.Approval, row: sqlite3.Row) -> Iterator[Action]:
+        route, is_for_a_terminal = f"/api/approvals/{approval.id}", row["principal"] == OWNER.id or row["autopilot"]
+        command = f"tallyclaw approvals --{{}} {approval.id}" if is_for_a_terminal else ""
         if approval.kind == "approval":
             yield Action(label=APPROVE, route=route, params={"approve": True}, command=command.format("approve"))
         yield Action(label="Deny", route=route, params={"approve": False}, command=command.format("deny"))

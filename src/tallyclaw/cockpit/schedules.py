@@ -11,7 +11,7 @@ from tallyclaw.autopilots.timetable import Timetable
 from tallyclaw.cockpit.picture import Action, ScheduledRun, ScheduleNow, Status
 from tallyclaw.errors import UsageError
 from tallyclaw.scheduler.letters import Letters
-from tallyclaw.store.home import Store
+from tallyclaw.store.home import OWNER, Store
 
 RUNS = 5
 LONGEST_LATENESS = 5 * 60
@@ -35,7 +35,7 @@ def schedules_of(store: Store, now: float) -> Iterator[ScheduleNow]:
                 problem=autopilot.state.pause_reason if autopilot.state.is_paused else " ".join(filter(None, problems)),
                 next_at=next_at,
                 runs=(*map(_run, firings),),
-                actions=_actions(autopilot),
+                actions=_actions(autopilot, autopilot.name if principal == OWNER else autopilot.id),
             )
 
 
@@ -75,8 +75,9 @@ def _run(firing: Firing) -> ScheduledRun:
     return ScheduledRun.model_validate({"at": firing.scheduled_for, "status": status, "summary": summary})
 
 
-def _actions(autopilot: Autopilot) -> tuple[Action, ...]:
+def _actions(autopilot: Autopilot, name: str) -> tuple[Action, ...]:
+    """`name` is what a command takes. A guest's may be the same as one of the owner's, so it is its id."""
     label, verb = ("Resume", "resume") if autopilot.state.is_paused else ("Run now", "run")
-    command = f"tallyclaw autopilot {verb} {shlex.quote(autopilot.name)}"
+    command = f"tallyclaw autopilot {verb} {shlex.quote(name)}"
     mend = Action(label=label, route=f"/api/autopilots/{autopilot.id}/{verb}", command=command)
     return mend, Action(label="Open", page=f"/autopilots/{autopilot.id}")

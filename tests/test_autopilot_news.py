@@ -421,6 +421,7 @@ def test_a_prompt_is_compared_whatever_the_model_calls_its_columns(pilot, wire):
     assert troubles(pilot.fires(RIDES.partition("\n")[0])) == "[missing] rides.csv has no rows."
 
 
+@pytest.mark.slow
 def test_a_procedure_is_run_with_no_model(app, pilot, wire, rides):
     app.use(app.settings.model_copy(update={"skills": app.settings.skills.model_copy(update={"learn": True})}))
     User(app, wire, rides).teaches()
@@ -433,6 +434,7 @@ def test_a_procedure_is_run_with_no_model(app, pilot, wire, rides):
     assert not wire.requests
 
 
+@pytest.mark.slow
 def test_a_report_is_replayed_and_delivered(app, pilot, rides, tmp_path):
     studio = app.studio(chat_id := app.open_chat(None, "Rides", [parse_source(rides)]).id)
     report = studio.save(overview_of(studio.evidence()))
@@ -449,6 +451,7 @@ def test_a_report_is_replayed_and_delivered(app, pilot, rides, tmp_path):
     assert (letter.news, letter.run_id, letter.files[0].read_bytes()[:4]) == (news, pilot.firing.run_id, b"%PDF")
 
 
+@pytest.mark.slow
 def test_a_folder_gets_whole_files_in_which_cells_stay_text(pilot, tmp_path):
     out, cell = tmp_path / "out", "=1+1 <img src=x> [a](b)"
     deliveries = [{"kind": "folder", "path": str(out), "format": each} for each in ("html", "md", "xlsx", "docx")]

@@ -74,6 +74,7 @@ class Crash(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York", "Australia/Lord_Howe"])
 def test_a_year_of_schedules_fires_each_slot_once_whatever_befalls_the_server(zone, fired, monkeypatch):
     chance, start, end = random.Random(zone), int(at("2027-01-01 00:00", zone)), int(at("2028-01-01 00:00", zone))

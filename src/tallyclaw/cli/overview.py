@@ -56,6 +56,8 @@ Commands:
   openclaw     Sign OpenClaw in, or give it your skills.
   codex        Show Codex's account and models, or sign in or out.
   mcp-servers  List the MCP servers whose tools the agent may use, or...
+  cockpit      Show what needs you, and what is going on here and on a...
+  timeline     Search what agents did, and what held them up.
   sent         Show exactly what a run sent off this machine.
   approvals    List what waits for you, or settle it.
   doctor       Check that everything works, the model included.

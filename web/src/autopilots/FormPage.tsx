@@ -42,7 +42,7 @@ function Editing({ id }: { id: string }) {
   });
   return (
     <Loaded query={found} height={400}>
-      {(autopilot) => <Form opened={draftOf(autopilot)} autopilot={autopilot} />}
+      {(autopilot) => <Form opened={draftOf(autopilot)} own={autopilot.datasets} autopilot={autopilot} />}
     </Loaded>
   );
 }
@@ -51,23 +51,26 @@ function Editing({ id }: { id: string }) {
 function AskingAnew({ runId }: { runId: string }) {
   const found = useQuery({
     queryKey: ["asked-anew", runId],
-    queryFn: async (): Promise<Draft> => {
+    queryFn: async () => {
       const { question, chat_id } = await reply(api.GET("/api/runs/{run_id}", ofRun(runId)));
       const params = { ...ofChat(chat_id).params, query: { messages: false } };
       const { datasets, project_id, modes } = await reply(api.GET("/api/sessions/{session_id}", { params }));
       const given = { agent: modes.agent ?? null, team: modes.team ?? null, datasets: datasets.map(({ id }) => id) };
-      return { ...blankDraft(), ...given, work: "ask", prompt: question, project_id };
+      const opened: Draft = { ...blankDraft(), ...given, work: "ask", prompt: question, project_id };
+      return { opened, own: datasets };
     },
     gcTime: 0,
   });
   return (
     <Loaded query={found} height={400}>
-      {(opened) => <Form opened={opened} />}
+      {(start) => <Form {...start} />}
     </Loaded>
   );
 }
 
-function Form({ opened, autopilot }: { opened: Draft; autopilot?: Autopilot }) {
+type FormProps = { opened: Draft; own?: Autopilot["datasets"]; autopilot?: Autopilot };
+
+function Form({ opened, own = [], autopilot }: FormProps) {
   const navigate = useNavigate();
   const [draft, setDraft] = useState(opened);
   const fields = { draft, change: (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes })) };
@@ -102,7 +105,7 @@ function Form({ opened, autopilot }: { opened: Draft; autopilot?: Autopilot }) {
           <WorkFields {...fields} />
         </Section>
         <Section title={t("What it reads")}>
-          <DataFields {...fields} own={autopilot?.datasets ?? []} />
+          <DataFields {...fields} own={own} />
         </Section>
         <Section title={t("When it runs")}>
           <TriggerFields {...fields} />

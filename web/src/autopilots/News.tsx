@@ -73,6 +73,11 @@ function MoveView({ move }: { move: Move }) {
         </Group>
       </Group>
       {move.segments.length > 0 && <Segments move={move} />}
+      {move.is_spread && (
+        <Text size="xs" c="dimmed">
+          {t("No segment stands out.")}
+        </Text>
+      )}
     </li>
   );
 }

@@ -213,6 +213,13 @@ export function DataFields({ draft, change, own }: FieldProps & { own: Schemas["
             : t("With none ticked, it reads what the original read.")}
         </Hint>
       )}
+      {draft.work !== "replay" && (
+        <Hint>
+          {draft.project_id
+            ? t("It reads its project's data, and what you tick.")
+            : t("With none ticked, it reads every dataset that you have added.")}
+        </Hint>
+      )}
       <Stack gap="xs">
         <DatasetChoice datasets={offered} chosen={draft.datasets} onChange={(datasets) => change({ datasets })} />
       </Stack>

@@ -59,6 +59,7 @@ export const autopilots = {
   "It has not run yet.": "它还没有运行过。",
   "It is deleted with its news and history. Files that it delivered to a folder stay.":
     "它的消息和历史会一并删除。已发送到文件夹的文件会保留。",
+  "It reads its project's data, and what you tick.": "它会读取所属项目的数据，以及你勾选的数据。",
   "It runs once a file of its data has changed and is no longer being written.":
     "它读取的文件发生变化并写入完毕后，它就会运行。",
   "It was {value} in the original.": "原来的值是 {value}。",
@@ -84,6 +85,7 @@ export const autopilots = {
   News: "消息",
   Next: "下次运行",
   "Next times": "接下来的运行时间",
+  "No segment stands out.": "没有哪个分组特别突出。",
   "Not delivered": "未送达",
   "Not delivered to {where}: {cause}": "未能送达 {where}：{cause}",
   "Nothing has those words.": "没有包含这些词的内容。",
@@ -130,6 +132,7 @@ export const autopilots = {
   Where: "发到哪里",
   "Where its news goes": "消息发送到哪里",
   "Who answers": "由谁回答",
+  "With none ticked, it reads every dataset that you have added.": "如果都不勾选，则读取你添加过的全部数据集。",
   "With none ticked, it reads what the original read.": "如果都不勾选，则读取原件所用的数据。",
   "With none ticked, it reads what the original read: {names}.": "如果都不勾选，则读取原件所用的数据：{names}。",
   "Words of its label, if there are several": "如有多个数字，请填其名称中的词",

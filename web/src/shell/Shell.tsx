@@ -68,6 +68,7 @@ export function Shell() {
                 rightSection={link.badge && <link.badge />}
                 aria-current={link.to.split("/")[1] === pathname.split("/")[1] ? "page" : undefined}
                 onClick={menu.close}
+                py={4}
                 bdrs="md"
               />
             ),

@@ -13,8 +13,8 @@ import { translated } from "./words";
 
 type Action = Schemas["Action"];
 
-// Elsewhere in the console these are a hypothesis's state, and the way out of a dialog.
-const CLEARER: Record<string, string> = { Open: "Open it", Cancel: "Cancel the task" };
+// Alone, these would read as a hypothesis's state, the way out of a dialog, and a restart of one channel.
+const CLEARER: Record<string, string> = { Open: "Open it", Cancel: "Cancel the task", Restart: "Restart the gateway" };
 const worded = (label: string) => translated(CLEARER[label] ?? label);
 
 export function Actions({ actions, subject }: { actions: Action[]; subject: string }) {
@@ -24,10 +24,10 @@ export function Actions({ actions, subject }: { actions: Action[]; subject: stri
         {actions.map((action, place) =>
           action.method || action.route ? (
             <Doing key={place} action={action} subject={subject} />
-          ) : action.command ? (
-            <Command key={place}>{action.command}</Command>
-          ) : (
+          ) : action.page ? (
             <PageLink key={place} label={action.label} to={action.page} />
+          ) : (
+            <Command key={place}>{action.command}</Command>
           ),
         )}
       </Group>
@@ -55,6 +55,7 @@ function Doing({ action: { label, method, route, params }, subject }: { action: 
     <Button
       size="compact-sm"
       variant="default"
+      fw={500}
       disabled={read_only || !!allowed?.unavailable}
       title={allowed?.unavailable || undefined}
       onClick={() => propose({ label: what, subject, call, carryOut })}
@@ -64,9 +65,9 @@ function Doing({ action: { label, method, route, params }, subject }: { action: 
   );
 }
 
-function PageLink({ label, to }: { label: string; to: string }) {
+export function PageLink({ label, to }: { label: string; to: string }) {
   return (
-    <Button component={Link} to={to} size="compact-sm" variant="default">
+    <Button component={Link} to={to} size="compact-sm" variant="default" fw={500}>
       {worded(label)}
     </Button>
   );

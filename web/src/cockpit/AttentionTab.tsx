@@ -1,4 +1,4 @@
-import { Anchor, Stack, Text, ThemeIcon, Title } from "@mantine/core";
+import { Anchor, Box, Stack, Text, ThemeIcon, Title } from "@mantine/core";
 import { Check, CircleAlert, Info, TriangleAlert } from "lucide-react";
 import { Link } from "react-router";
 import type { Schemas } from "../api/client";
@@ -6,9 +6,9 @@ import { type Phrase, t } from "../language";
 import { Caution } from "../parts/Loaded";
 import { Actions } from "./Actions";
 import { Glance } from "./Glance";
-import { Exact, Facts, Some, When } from "./parts";
+import { Exact, Facts, Some, ToTimeline, When } from "./parts";
 import type { TabProps } from "./queries";
-import { nameOf, SEVERITIES, type Severity, timelineOf } from "./words";
+import { nameOf, SEVERITIES, type Severity } from "./words";
 
 type Concern = Schemas["Concern"];
 
@@ -20,7 +20,7 @@ const KINDS: Record<Concern["kind"], Phrase> = {
   approval: "Approval",
   blocked: "Blocked task",
   failed: "Failed task",
-  schedule: "A schedule",
+  schedule: "Schedule",
   unowned: "Task with no owner",
   node: "Node gone",
   overlong: "Long task",
@@ -45,7 +45,17 @@ export function AttentionTab({ picture }: TabProps) {
           </Text>
         </Stack>
       )}
-      <Glance picture={picture} />
+      <Box visibleFrom={attention.length ? "sm" : undefined}>
+        <Glance picture={picture} />
+      </Box>
+      {link.state === "off" && !attention.length && (
+        <Text size="sm" c="dimmed" ta="center">
+          {t("The cockpit can watch an OpenClaw gateway too.")}{" "}
+          <Anchor component={Link} to="/cockpit/gateway" inherit underline="always">
+            {t("Connect one, or try a simulated one")}
+          </Anchor>
+        </Text>
+      )}
       {hidden && <Caution>{`${t("The gateway's approvals are unavailable.")} ${hidden}`}</Caution>}
       {(Object.keys(SEVERITIES) as Severity[]).map((severity) => (
         <Concerns
@@ -69,7 +79,7 @@ function Concerns({ severity, concerns }: { severity: Severity; concerns: Concer
       <ul className="rows">
         {/* Kind by kind, so that forty approvals do not bury one failure. */}
         {[...new Set(concerns.map((each) => each.kind))].map((kind) => (
-          <Some key={kind} of={concerns.filter((each) => each.kind === kind)} first={5}>
+          <Some key={kind} of={concerns.filter((each) => each.kind === kind)} first={8}>
             {(concern) => <Row key={concern.id} concern={concern} />}
           </Some>
         ))}
@@ -82,7 +92,7 @@ function Row({ concern: { kind, origin, severity, title, reason, since, session,
   const Icon = ICONS[severity];
   const isApproval = kind === "approval";
   return (
-    <li>
+    <li className="concern">
       <Icon size={18} className="sign" data-severity={severity} />
       <div className="body">
         <Text size="sm" fw={600} className="words">
@@ -91,7 +101,7 @@ function Row({ concern: { kind, origin, severity, title, reason, since, session,
         {isApproval ? (
           <Exact>{reason}</Exact>
         ) : (
-          <Text size="sm" className="words">
+          <Text size="sm" className="words reason">
             {reason}
           </Text>
         )}
@@ -99,13 +109,7 @@ function Row({ concern: { kind, origin, severity, title, reason, since, session,
           <span>{t(KINDS[kind])}</span>
           <span>{nameOf(origin)}</span>
           {since && <When at={since} />}
-          {session && (
-            <span>
-              <Anchor component={Link} to={timelineOf({ session })} inherit underline="always" c="inherit">
-                {t("Timeline")}
-              </Anchor>
-            </span>
-          )}
+          {session && <ToTimeline session={session} />}
         </Facts>
       </div>
       <Actions actions={actions} subject={isApproval ? reason : title} />

@@ -42,13 +42,13 @@ export function AuditTab() {
       fetchPage={fetchPage}
       summary={({ method, outcome, reason, is_simulated }) => (
         <>
-          <span className="kind">
+          <span className="sort">
             <Mark look={OUTCOMES[outcome]} />
           </span>
           <span className="what">
             <code>{method}</code> {reason}
           </span>
-          {is_simulated && <span className="aside">{t("Simulated")}</span>}
+          {is_simulated && <span className="origin">{t("Simulated")}</span>}
         </>
       )}
       detail={({ params, gateway, tab, milliseconds }) => (

@@ -10,7 +10,7 @@ import { Page } from "../parts/Page";
 import { AdminTab } from "./AdminTab";
 import { AttentionTab } from "./AttentionTab";
 import { AuditTab } from "./AuditTab";
-import { Count } from "./CockpitBadge";
+import { CockpitBadge } from "./CockpitBadge";
 import { Confirming } from "./Confirming";
 import "./cockpit.css";
 import { GatewayTab, useSimulating } from "./GatewayTab";
@@ -33,7 +33,6 @@ export default function CockpitPage() {
   const { tab = "" } = useParams();
   const picture = usePicture();
   const { data, error, dataUpdatedAt } = picture;
-  const counted = (severity: string) => data?.attention.filter((each) => each.severity === severity).length ?? 0;
   return (
     <Page title={t("Cockpit")} isWide actions={data && !error && <LinkBadge link={data.link} />}>
       {data && error && (
@@ -54,7 +53,7 @@ export default function CockpitPage() {
               <Tabs.Tab key={name} value={name}>
                 <Group gap={6} h={20} component="span">
                   {t(label)}
-                  {name === "attention" && <Count critical={counted("critical")} warning={counted("warning")} />}
+                  {name === "attention" && <CockpitBadge />}
                 </Group>
               </Tabs.Tab>
             ))}
@@ -86,7 +85,7 @@ function LinkBadge({ link }: { link: Schemas["LinkState"] }) {
 function Simulated({ scenario }: { scenario: string }) {
   const { choose, isLocked } = useSimulating();
   return (
-    <Alert color="violet" p="xs" role="note" icon={<FlaskConical size={18} />} className="simulated">
+    <Alert color="violet" p="xs" role="note" icon={<FlaskConical size={18} />}>
       <Group gap="xs" justify="space-between">
         {t("The gateway is simulated, in the scenario “{name}”. Nothing of it is real.", { name: scenario })}
         <Button size="compact-xs" variant="default" disabled={isLocked} onClick={() => choose(null)}>

@@ -7,7 +7,7 @@ import { t } from "../language";
 import { Dialog } from "../parts/controls";
 import { Failure } from "../parts/Loaded";
 import { Exact } from "./parts";
-import { type Call, useAllowedCalls } from "./queries";
+import type { Call } from "./queries";
 
 type Proposal = {
   label: string;
@@ -24,14 +24,18 @@ export const usePropose = () => useContext(Propose);
 
 /** The dialog is above the lists, so what it asks stays as it was when they change under it. */
 export function Confirming({ link, children }: { link?: Schemas["LinkState"]; children: ReactNode }) {
-  const [asked, setAsked] = useState<Proposal & { gateway: string }>();
+  const [asked, setAsked] = useState<Proposal & { gateway: string; opener: HTMLElement }>();
   const gateway = link?.scenario ? `${t("Simulated gateway")} (${link.scenario})` : (link?.url ?? "");
+
+  function close() {
+    setAsked(undefined);
+    asked?.opener.focus();
+  }
+
   return (
-    <Propose value={(proposal) => setAsked({ ...proposal, gateway })}>
+    <Propose value={(proposal) => setAsked({ ...proposal, gateway, opener: document.activeElement as HTMLElement })}>
       {children}
-      {asked && (
-        <Question {...asked} hasMoved={!!asked.call && asked.gateway !== gateway} onClose={() => setAsked(undefined)} />
-      )}
+      {asked && <Question {...asked} hasMoved={!!asked.call && asked.gateway !== gateway} onClose={close} />}
     </Propose>
   );
 }
@@ -39,7 +43,6 @@ export function Confirming({ link, children }: { link?: Schemas["LinkState"]; ch
 type QuestionProps = Proposal & { gateway: string; hasMoved: boolean; onClose: () => void };
 
 function Question({ label, subject, call, carryOut, gateway, hasMoved, onClose }: QuestionProps) {
-  const description = useAllowedCalls().data?.find((each) => each.method === call?.method)?.description;
   const yes = useSubmission(() => carryOut().then(onClose), "cockpit", "chats");
   return (
     <Dialog title={t("Confirm: {what}", { what: label })} size="lg" onClose={() => yes.isPending || onClose()}>
@@ -48,7 +51,6 @@ function Question({ label, subject, call, carryOut, gateway, hasMoved, onClose }
         {call && (
           <>
             <Text size="sm" className="words">
-              {description && `${description}. `}
               {t("This sends {method} to {gateway}.", { method: call.method, gateway })}
             </Text>
             <Arguments values={call.params} />

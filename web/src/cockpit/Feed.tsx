@@ -2,7 +2,7 @@ import { Button, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/co
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type LucideIcon, Pause, Play, Search, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { useSearchParams } from "react-router";
 import { t } from "../language";
 import { moment } from "../language/formats";
@@ -11,7 +11,13 @@ import { clock } from "./words";
 
 export type Filters = Record<string, string | undefined>;
 /** One with no choices is set by a link, and can only be dropped. */
-type Filter = { name: string; label: string; any?: string; choices?: [value: string, label: string][] };
+type Filter = {
+  name: string;
+  label: string;
+  any?: string;
+  choices?: [value: string, label: string][];
+  named?: (value: string) => string | undefined;
+};
 type Entry = { id: number; at: number };
 
 type Props<T> = {
@@ -47,6 +53,12 @@ export function Feed<T extends Entry>({ name, searchLabel, filters, empty, fetch
   });
   const entries = page.data?.entries ?? [];
   const held = cursors.length ? cursors : [(entries[0]?.id ?? 0) + 1];
+  const top = useRef<HTMLDivElement>(null);
+
+  function turn(to: number[]) {
+    go(to);
+    top.current?.scrollIntoView();
+  }
 
   function choose(name: string, value: string) {
     const next = Object.entries({ ...chosen, q: typed, [name]: value }).filter(([, each]) => each);
@@ -54,7 +66,7 @@ export function Feed<T extends Entry>({ name, searchLabel, filters, empty, fetch
   }
 
   return (
-    <Stack gap="sm">
+    <Stack gap="sm" ref={top}>
       <Group gap="xs">
         <TextInput
           type="search"
@@ -69,7 +81,7 @@ export function Feed<T extends Entry>({ name, searchLabel, filters, empty, fetch
             choose("q", value);
           }}
         />
-        {filters.map(({ name, label, any = "", choices }) =>
+        {filters.map(({ name, label, any = "", choices, named }) =>
           choices ? (
             <NativeSelect
               key={name}
@@ -88,7 +100,7 @@ export function Feed<T extends Entry>({ name, searchLabel, filters, empty, fetch
                 title={t("Drop this filter")}
                 onClick={() => choose(name, "")}
               >
-                {label}: {chosen[name]}
+                {label}: {named?.(chosen[name]) ?? chosen[name]}
               </Button>
             )
           ),
@@ -121,7 +133,7 @@ export function Feed<T extends Entry>({ name, searchLabel, filters, empty, fetch
               </ul>
               {(hasOlder || cursors.length > 1) && (
                 <Group justify="center" gap="xs">
-                  <Button variant="default" disabled={cursors.length < 2} onClick={() => go(cursors.slice(0, -1))}>
+                  <Button variant="default" disabled={cursors.length < 2} onClick={() => turn(cursors.slice(0, -1))}>
                     {t("Newer")}
                   </Button>
                   <Text size="sm" c="dimmed" role="status">
@@ -130,7 +142,7 @@ export function Feed<T extends Entry>({ name, searchLabel, filters, empty, fetch
                   <Button
                     variant="default"
                     disabled={!hasOlder}
-                    onClick={() => page.isPlaceholderData || go([...held, (entries.at(-1) as T).id])}
+                    onClick={() => page.isPlaceholderData || turn([...held, (entries.at(-1) as T).id])}
                   >
                     {t("Older")}
                   </Button>

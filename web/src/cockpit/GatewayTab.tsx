@@ -37,20 +37,22 @@ export function useSimulating() {
 export function GatewayTab({ picture: { link } }: TabProps) {
   const inForce = useSettings();
   return (
-    <Stack gap="xl" maw="50rem">
-      {link.state !== "off" && <State link={link} />}
-      <Section title={t("Your OpenClaw gateway")}>
-        <Text size="sm" c="dimmed">
-          {t("Connect one, and its sessions, tasks, approvals and schedules show beside Tallyclaw's own.")}
-        </Text>
-        <Loaded query={inForce}>{({ settings }) => <Connecting settings={settings} />}</Loaded>
-        <Text size="sm" c="dimmed">
-          {t("For a gateway on another machine, use wss://, or open a tunnel and connect to ws://127.0.0.1:18789.")}
-        </Text>
-        <Command>ssh -N -L 18789:127.0.0.1:18789 HOST</Command>
-      </Section>
+    <SimpleGrid cols={{ base: 1, lg: 2 }} spacing={40}>
+      <Stack gap="xl">
+        {link.state !== "off" && <State link={link} />}
+        <Section title={t("Your OpenClaw gateway")}>
+          <Text size="sm" c="dimmed">
+            {t("Connect one, and its sessions, tasks, approvals and schedules show beside Tallyclaw's own.")}
+          </Text>
+          <Loaded query={inForce}>{({ settings }) => <Connecting settings={settings} />}</Loaded>
+          <Text size="sm" c="dimmed">
+            {t("For a gateway on another machine, use wss://, or open a tunnel and connect to ws://127.0.0.1:18789.")}
+          </Text>
+          <Command>ssh -N -L 18789:127.0.0.1:18789 HOST</Command>
+        </Section>
+      </Stack>
       <Scenarios chosen={link.scenario} />
-    </Stack>
+    </SimpleGrid>
   );
 }
 
@@ -58,7 +60,7 @@ function State({ link }: { link: Schemas["LinkState"] }) {
   const { state, url, version, scopes, problem, since, is_open_to_anyone, scenario } = link;
   const terms = [
     [t("Address"), scenario ? t("Simulated gateway") : url],
-    [t("Version"), version],
+    [t("Version"), !scenario && version],
     [t("Granted scopes"), scopes.join(", ")],
     [t("Since"), since && <When key="since" at={since} />],
   ] as const;
@@ -165,7 +167,7 @@ function Scenarios({ chosen }: { chosen: string | null }) {
       </Text>
       <Loaded query={scenarios}>
         {(all) => (
-          <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
+          <Stack gap="xs">
             {all.map(({ name, description }) => (
               <UnstyledButton
                 key={name}
@@ -177,12 +179,12 @@ function Scenarios({ chosen }: { chosen: string | null }) {
                 <Text span display="block" size="sm" fw={600}>
                   {name}
                 </Text>
-                <Text span size="xs" c="dimmed">
+                <Text span display="block" size="xs" c="dimmed">
                   {translated(description)}
                 </Text>
               </UnstyledButton>
             ))}
-          </SimpleGrid>
+          </Stack>
         )}
       </Loaded>
     </Section>

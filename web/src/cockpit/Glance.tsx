@@ -17,7 +17,7 @@ export function Glance({ picture: { ours, gateway, link } }: TabProps) {
       section: "sessions",
       label: t("Sessions at work"),
       figure: sessions.filter((each) => each.status === "running").length,
-      note: t("of {count}", { count: sessions.length }),
+      note: sessions.length > 0 && t("of {count}", { count: sessions.length }),
     },
     { section: "approvals", label: t("Approvals waiting"), figure: sides.flatMap((side) => side.approvals).length },
     {
@@ -40,7 +40,7 @@ export function Glance({ picture: { ours, gateway, link } }: TabProps) {
           ? t("Without the gateway's")
           : sides.some((side) => side.is_stale) && t("Partly stale");
         return (
-          <UnstyledButton key={section} component={Link} to="/cockpit/now" className="choice">
+          <UnstyledButton key={section} component={Link} to="/cockpit/now" state={{ section }} className="choice">
             <Text size="xs" c="dimmed">
               {label}
             </Text>

@@ -1,6 +1,7 @@
 import { Group, SegmentedControl, Stack, Text, TextInput, Title } from "@mantine/core";
 import { Search } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
+import { useLocation } from "react-router";
 import type { Schemas } from "../api/client";
 import { type Phrase, t } from "../language";
 import { Caution } from "../parts/Loaded";
@@ -18,6 +19,10 @@ const byActivity = ({ status }: { status: Status }) => ACTIVE_FIRST.indexOf(stat
 export function NowTab({ picture: { ours, gateway, link } }: TabProps) {
   const [origin, setOrigin] = useState("");
   const [search, setSearch] = useState("");
+  const wanted = useLocation().state?.section;
+  useEffect(() => {
+    document.querySelector(`[data-section=${wanted}]`)?.scrollIntoView({ block: "nearest" });
+  }, [wanted]);
   const sides = gateway ? [ours, gateway].filter((side) => !origin || side.origin === origin) : [ours];
   const view = { sides, words: search.toLowerCase().split(/\s+/).filter(Boolean) };
   const gateways = { ...view, sides: sides.filter((side) => side === gateway) };
@@ -71,6 +76,7 @@ export function NowTab({ picture: { ours, gateway, link } }: TabProps) {
             title="Sessions"
             of={(side) => side.sessions}
             rank={byActivity}
+            time={(session) => session.updated_at}
             row={SessionRow}
           />
           <List
@@ -80,9 +86,22 @@ export function NowTab({ picture: { ours, gateway, link } }: TabProps) {
             first={5}
             of={(side) => side.tasks}
             rank={byActivity}
+            time={(task) => task.started_at}
             row={TaskRow}
           />
           <List {...view} section="schedules" title="Schedules" of={(side) => side.schedules} row={ScheduleRow} />
+          {sides.map((side) => (
+            <Part
+              key={side.origin}
+              title={t("Log of {name}", { name: nameOf(side.origin) })}
+              sides={[side]}
+              section="log"
+            >
+              {!side.unavailable.log && (
+                <LogTail side={side} lines={side.log.filter((line) => has(view.words, line))} />
+              )}
+            </Part>
+          ))}
         </Stack>
         <Stack gap="lg">
           <List
@@ -115,11 +134,6 @@ export function NowTab({ picture: { ours, gateway, link } }: TabProps) {
           />
         </Stack>
       </div>
-      {sides.map((side) => (
-        <Part key={side.origin} title={t("Log of {name}", { name: nameOf(side.origin) })} sides={[side]} section="log">
-          {!side.unavailable.log && <LogTail side={side} lines={side.log.filter((line) => has(view.words, line))} />}
-        </Part>
-      ))}
     </Stack>
   );
 }
@@ -140,15 +154,28 @@ type ListProps<T> = {
   isCounted?: boolean;
   of: (side: Side) => T[];
   rank?: (item: T) => number;
+  /** Among those of one rank, the latest is first. */
+  time?: (item: T) => number | null;
   row: (props: { item: T; whose: ReactNode }) => ReactNode;
 };
 
 function List<T extends object>(props: ListProps<T>) {
-  const { sides, words, section, title, first = 8, isCounted = true, of, rank = () => 0, row: Row } = props;
+  const {
+    sides,
+    words,
+    section,
+    title,
+    first = 8,
+    isCounted = true,
+    of,
+    rank = () => 0,
+    time = () => 0,
+    row: Row,
+  } = props;
   const found = sides
     .flatMap((side) => of(side).map((item, place) => ({ side, item, id: "id" in item ? item.id : place })))
     .filter(({ item }) => has(words, item))
-    .sort((one, other) => rank(one.item) - rank(other.item));
+    .sort((one, other) => rank(one.item) - rank(other.item) || (time(other.item) ?? 0) - (time(one.item) ?? 0));
   const known = sides.filter((side) => !side.unavailable[section]);
   const none =
     known.length < sides.length && known[0] ? t("None in {name}", { name: nameOf(known[0].origin) }) : t("None");
@@ -188,7 +215,7 @@ type PartProps = { title: string; count?: number; sides: Side[]; section: Sectio
 
 function Part({ title, count, sides, section, children }: PartProps) {
   return (
-    <Stack component="section" aria-label={title} gap="xs">
+    <Stack component="section" aria-label={title} data-section={section} gap="xs">
       <Title order={2}>
         {title} {!!count && <span className="count">{count}</span>}
       </Title>

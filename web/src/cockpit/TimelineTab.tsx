@@ -1,20 +1,22 @@
-import { Button, Group } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { History } from "lucide-react";
-import { Link } from "react-router";
 import { api, reply, type Schemas } from "../api/client";
 import { type Phrase, t } from "../language";
+import { chatPath } from "../shell/ChatList";
+import { PageLink } from "./Actions";
 import { Feed, type Filters, PAGE_SIZE } from "./Feed";
 import { Json, Mark } from "./parts";
+import type { TabProps } from "./queries";
 import { nameOf, type Origin, SEVERITIES, type Severity, timelineOf } from "./words";
 
 type Happening = Schemas["Happening"];
 
 const KINDS: Record<Happening["kind"], Phrase> = {
-  run: "A run",
-  tool: "A tool call",
+  run: "Run",
+  tool: "Tool call",
   message: "Message",
   approval: "Approval",
-  schedule: "A schedule",
+  schedule: "Schedule",
   task: "Task",
   blocker: "Blocker",
   link: "Connection",
@@ -39,7 +41,8 @@ async function fetchPage({ q, origin, kind, severity, agent, session }: Filters,
   return { entries: page.happenings, hasOlder: page.has_more };
 }
 
-export function TimelineTab() {
+export function TimelineTab({ picture: { ours, gateway } }: TabProps) {
+  const titles = new Map([...ours.sessions, ...(gateway?.sessions ?? [])].map(({ id, title }) => [id, title]));
   return (
     <Feed
       name={t("Timeline")}
@@ -64,32 +67,26 @@ export function TimelineTab() {
           choices: Object.entries(SEVERITIES).map(([severity, { label }]) => [severity, t(label)]),
         },
         { name: "agent", label: t("Agent") },
-        { name: "session", label: t("Session") },
+        { name: "session", label: t("Session"), named: (id) => titles.get(id) },
       ]}
       empty={[History, t("Runs, tool calls, approvals and schedules show here as they happen.")]}
       fetchPage={fetchPage}
-      summary={({ kind, severity, title, origin, agent }) => (
+      summary={({ kind, severity, title, origin, agent, session }) => (
         <>
-          <span className="kind">{t(KINDS[kind])}</span>
-          <span className="what">{title}</span>
+          <span className="sort">{t(KINDS[kind])}</span>
+          <span className="what">{origin === "simulated" ? title.replace(/^Simulated: /, "") : title}</span>
           {severity !== "info" && <Mark look={SEVERITIES[severity]} />}
-          <span className="aside">{[agent, nameOf(origin)].filter(Boolean).join(" · ")}</span>
+          <span className="aside">{titles.get(session) ?? agent}</span>
+          <span className="origin">{nameOf(origin)}</span>
         </>
       )}
-      detail={({ detail, agent, session }) => (
+      detail={({ detail, origin, agent, session }) => (
         <>
           {detail != null && <Json label={t("Details")} value={detail} />}
           <Group gap={6}>
-            {session && (
-              <Button component={Link} to={timelineOf({ session })} size="compact-sm" variant="default">
-                {t("Only this session")}
-              </Button>
-            )}
-            {agent && (
-              <Button component={Link} to={timelineOf({ agent })} size="compact-sm" variant="default">
-                {t("Only this agent")}
-              </Button>
-            )}
+            {origin === "tallyclaw" && session && <PageLink label="Open the chat" to={chatPath(session)} />}
+            {session && <PageLink label="Only this session" to={timelineOf({ session })} />}
+            {agent && <PageLink label="Only this agent" to={timelineOf({ agent })} />}
           </Group>
         </>
       )}

@@ -1,9 +1,10 @@
-import { Badge, Button, Text } from "@mantine/core";
+import { Anchor, Badge, Button, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import { Link } from "react-router";
 import { spelledOut } from "../chat/ApprovalCard";
 import { t } from "../language";
 import { moment, relative } from "../language/formats";
-import type { Look } from "./words";
+import { type Look, timelineOf } from "./words";
 
 export function Mark({ look: { label, color } }: { look: Look }) {
   return (
@@ -27,6 +28,16 @@ export function Facts({ children }: { children: ReactNode }) {
     <Text size="xs" c="dimmed" className="facts">
       {children}
     </Text>
+  );
+}
+
+export function ToTimeline({ session }: { session: string }) {
+  return (
+    <span>
+      <Anchor component={Link} to={timelineOf({ session })} inherit underline="always" c="inherit">
+        {t("Timeline")}
+      </Anchor>
+    </span>
   );
 }
 
@@ -55,7 +66,9 @@ export function Some<T>({ of, first, children }: { of: T[]; first: number; child
 export function Json({ label, value }: { label: string; value: unknown }) {
   return (
     <section className="json" tabIndex={0} aria-label={label}>
-      <pre className="code">{typeof value === "string" ? value : JSON.stringify(value, null, 2)}</pre>
+      <pre className="code">
+        {spelledOut(typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""))}
+      </pre>
     </section>
   );
 }

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../api/client";
+import { queries } from "../api/queries";
 
 export type TabProps = { picture: Schemas["Picture"] };
 export type Call = { method: string; params: Record<string, unknown> };
@@ -11,7 +12,13 @@ const header = { "X-Tallyclaw-Tab": TAB.join("") };
 export function usePicture() {
   return useQuery({
     queryKey: ["cockpit", "picture"],
-    queryFn: () => reply(api.GET("/api/cockpit")),
+    async queryFn() {
+      const picture = await reply(api.GET("/api/cockpit"));
+      const counted = (severity: string) => picture.attention.filter((each) => each.severity === severity).length;
+      // The navigation asks less often, and must not disagree with the page.
+      queries.setQueryData(["cockpit", "badge"], { critical: counted("critical"), warning: counted("warning") });
+      return picture;
+    },
     refetchInterval: 1500,
   });
 }

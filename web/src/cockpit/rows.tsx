@@ -6,14 +6,10 @@ import type { Schemas } from "../api/client";
 import { t } from "../language";
 import { dollars, duration, moment, relative } from "../language/formats";
 import { Actions } from "./Actions";
-import { Exact, Facts, Mark, When } from "./parts";
+import { Exact, Facts, Mark, ToTimeline, When } from "./parts";
 import { clock, type Look, nameOf, STATUSES, timelineOf, translated } from "./words";
 
-type Side = Schemas["Side"];
-type Props<Section extends keyof Side> = {
-  item: Side[Section] extends (infer Item)[] ? Item : NonNullable<Side[Section]>;
-  whose: ReactNode;
-};
+type Props<Name extends keyof Schemas> = { item: Schemas[Name]; whose: ReactNode };
 
 function Heading({ title, to, look }: { title: string; to?: string; look?: Look | false }) {
   const common = { size: "sm", fw: 600, truncate: true, title } as const;
@@ -31,6 +27,11 @@ function Heading({ title, to, look }: { title: string; to?: string; look?: Look 
   );
 }
 
+/** Our usual agent has the name of its side, which is said already. */
+function ByAgent({ name }: { name: string }) {
+  return name && name !== nameOf("tallyclaw") && <span>{name}</span>;
+}
+
 function Cause({ children }: { children: string }) {
   return (
     children && (
@@ -44,23 +45,17 @@ function Cause({ children }: { children: string }) {
 export function ApprovalRow({
   item: { request, agent, session, created_at, expires_at, actions },
   whose,
-}: Props<"approvals">) {
+}: Props<"Approval">) {
   return (
     <>
       <div className="body">
         <Exact>{request}</Exact>
         <Facts>
           {whose}
-          {agent && <span>{agent}</span>}
+          <ByAgent name={agent} />
           {created_at && <When at={created_at} />}
           {expires_at && <span>{t("Expires {when}", { when: relative(expires_at) })}</span>}
-          {session && (
-            <span>
-              <Anchor component={Link} to={timelineOf({ session })} inherit underline="always" c="inherit">
-                {t("Timeline")}
-              </Anchor>
-            </span>
-          )}
+          {session && <ToTimeline session={session} />}
         </Facts>
       </div>
       <Actions actions={actions} subject={request} />
@@ -68,7 +63,7 @@ export function ApprovalRow({
   );
 }
 
-export function SessionRow({ item, whose }: Props<"sessions">) {
+export function SessionRow({ item, whose }: Props<"SessionNow">) {
   const { id, title, agent, channel, status, updated_at, preview, actions } = item;
   return (
     <>
@@ -86,7 +81,7 @@ export function SessionRow({ item, whose }: Props<"sessions">) {
         )}
         <Facts>
           {whose}
-          {agent && <span>{agent}</span>}
+          <ByAgent name={agent} />
           {channel && <span>{channel}</span>}
           {updated_at && <When at={updated_at} />}
         </Facts>
@@ -96,7 +91,7 @@ export function SessionRow({ item, whose }: Props<"sessions">) {
   );
 }
 
-export function TaskRow({ item, whose }: Props<"tasks">) {
+export function TaskRow({ item, whose }: Props<"TaskNow">) {
   const { title, status, agent, session, started_at, ended_at, summary, actions } = item;
   return (
     <>
@@ -105,7 +100,7 @@ export function TaskRow({ item, whose }: Props<"tasks">) {
         <Cause>{summary}</Cause>
         <Facts>
           {whose}
-          {agent && <span>{agent}</span>}
+          <ByAgent name={agent} />
           {started_at && <When at={started_at} />}
           {started_at && ended_at && <span>{t("Took {time}", { time: duration(ended_at - started_at) })}</span>}
         </Facts>
@@ -118,7 +113,7 @@ export function TaskRow({ item, whose }: Props<"tasks">) {
 export function ScheduleRow({
   item: { name, when, is_enabled, problem, next_at, runs, actions },
   whose,
-}: Props<"schedules">) {
+}: Props<"ScheduleNow">) {
   const [last] = runs;
   return (
     <>
@@ -156,7 +151,7 @@ export function ScheduleRow({
   );
 }
 
-export function CheckRow({ item: { name, is_well, severity, detail, actions }, whose }: Props<"health">) {
+export function CheckRow({ item: { name, is_well, severity, detail, actions }, whose }: Props<"HealthCheck">) {
   const Icon = is_well ? CircleCheck : CircleAlert;
   return (
     <>
@@ -179,7 +174,7 @@ export function CheckRow({ item: { name, is_well, severity, detail, actions }, w
   );
 }
 
-export function AgentRow({ item: { id, name, model, status }, whose }: Props<"agents">) {
+export function AgentRow({ item: { id, name, model, status }, whose }: Props<"AgentNow">) {
   return (
     <div className="body">
       <Heading title={name} to={id && timelineOf({ agent: id })} look={status !== "idle" && STATUSES[status]} />
@@ -191,7 +186,7 @@ export function AgentRow({ item: { id, name, model, status }, whose }: Props<"ag
   );
 }
 
-export function NodeRow({ item: { name, platform, is_connected, seen_at }, whose }: Props<"nodes">) {
+export function NodeRow({ item: { name, platform, is_connected, seen_at }, whose }: Props<"Node">) {
   return (
     <div className="body">
       <Heading title={name} look={is_connected ? { label: "Connected" } : { label: "Gone", color: "orange" }} />
@@ -204,7 +199,7 @@ export function NodeRow({ item: { name, platform, is_connected, seen_at }, whose
   );
 }
 
-export function CostRow({ item: { today, last_30_days, tokens, is_partial }, whose }: Props<"cost">) {
+export function CostRow({ item: { today, last_30_days, tokens, is_partial }, whose }: Props<"Cost">) {
   return (
     <div className="body">
       <Text size="sm">
@@ -220,7 +215,7 @@ export function CostRow({ item: { today, last_30_days, tokens, is_partial }, who
   );
 }
 
-export function LogTail({ side, lines }: { side: Side; lines: Side["log"] }) {
+export function LogTail({ side, lines }: { side: Schemas["Side"]; lines: Schemas["TailLine"][] }) {
   if (!lines.length) {
     return (
       <Text size="sm" c="dimmed">

@@ -3,7 +3,7 @@ import { language, type Phrase, t } from "../language";
 import { zh } from "../language/zh";
 
 export type Origin = Schemas["Happening"]["origin"];
-export type Status = Schemas["ScheduledRun"]["status"];
+export type Status = Schemas["TaskNow"]["status"];
 export type Severity = Schemas["Concern"]["severity"];
 export type Look = { label: Phrase; color?: string };
 

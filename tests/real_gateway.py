@@ -15,6 +15,7 @@ import tempfile
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import psutil
 from aiohttp import web
@@ -141,14 +142,27 @@ class User:
         return self._send(session, f"RUN<{command}>")
 
     def report_blocker(self, session, objective, note):
+        """2026.6.11 loses a goal that a session's first message sets."""
+
+        def is_done(field):
+            rows = self.call("sessions.list", search=f"agent:main:{session}")["sessions"]
+            return rows and rows[0].get(field) and not rows[0]["hasActiveRun"]
+
+        self.talk(session, "I am stuck.")
+        until(lambda: is_done("endedAt"))
         self._send(session, f"/goal start {objective}")
-        key = f"agent:main:{session}"
-
-        def row():
-            return next(iter(self.call("sessions.list", search=key)["sessions"]), {})
-
-        until(lambda: row().get("goal") and not row()["hasActiveRun"], LONG)
+        until(lambda: is_done("goal"))
         return self._send(session, f"/goal block {note}")
+
+    def pair_node(self):
+        """It connects, and leaves."""
+
+        async def visiting():
+            async with Gateway(self._address, Device(load_settings(home=self.path.parents[2] / "node")), ()):
+                pass
+
+        with patch("tallyclaw.integrations.openclaw.connection._ROLE", "node"):
+            asyncio.run(visiting())
 
     def add_cron_job(self, name, reply="Done."):
         """With no reply, its run does not end."""

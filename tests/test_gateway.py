@@ -149,6 +149,21 @@ def test_a_section_that_cannot_be_read_is_unavailable_and_the_rest_is_shown(cock
     assert cockpit.side()["sessions"]
 
 
+def test_what_a_restarting_gateway_declines_stays_in_view(cockpit, user, monkeypatch):
+    answer = methods.answer
+
+    def restarting(world, method, *more):
+        if method == "sessions.list":
+            raise methods.Refusal("unavailable during gateway restart", "UNAVAILABLE", retryable=True)
+        return answer(world, method, *more)
+
+    monkeypatch.setattr(methods, "answer", restarting)
+    user.do(user.world.node, "Late", "linux")
+    user.do(user.simulator.lose_an_event)
+    side = cockpit.until(lambda: len((side := cockpit.picture()["gateway"])["nodes"]) == 2 and side)
+    assert (side["is_stale"], side["unavailable"], len(side["sessions"])) == (True, {}, 1)
+
+
 def test_a_task_that_ends_blocked_is_a_blocker(cockpit, user):
     user.do(lambda: user.world.task("Send the report", status="completed", terminalOutcome="blocked"))
     cockpit.told("Blocked: Send the report", kind="blocker")

@@ -1,6 +1,7 @@
 """What the cockpit counts on in a gateway. Each test passes on the simulated one and on both real ones."""
 
 import json
+import sys
 
 import pytest
 from real_gateway import NEWEST, OLDEST
@@ -25,7 +26,7 @@ def user(request, users_gateway):
 
 @pytest.fixture(scope="module")
 def cockpit(user, tmp_path_factory):
-    with watching(tmp_path_factory.mktemp("home"), user.variables, PATIENCE, poll=2) as cockpit:
+    with watching(tmp_path_factory.mktemp("home"), user.variables, PATIENCE, poll=1) as cockpit:
         cockpit.side()
         yield cockpit
 
@@ -90,6 +91,12 @@ def test_a_reported_blocker_is_told(cockpit, user):
     assert cockpit.told("Match the invoices. March is missing.", kind="blocker")["session"] == key
     [concern] = [each for each in cockpit.picture()["attention"] if each["kind"] == "blocked"]
     assert concern["reason"] == "March is missing."
+
+
+def test_a_node_that_has_gone_is_shown(cockpit, user):
+    user.pair_node()
+    node = cockpit.row("nodes", name="Tallyclaw", is_connected=False)
+    assert node["platform"] == sys.platform
 
 
 def test_a_schedule_is_run_and_paused(cockpit, user):

@@ -1,6 +1,7 @@
 """A server that watches a gateway, used as the console uses it; and the simulated gateway as a user's own."""
 
 import json
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -104,6 +105,9 @@ class SimulatedUser:
     def report_blocker(self, session, objective, note):
         self.do(self.world.report_blocker, key := self.talk(session, "I am stuck."), objective, note)
         return key
+
+    def pair_node(self):
+        self.do(self.world.node, "Tallyclaw", sys.platform, 1)
 
     def add_cron_job(self, name, reply="Done."):
         outcome = {"summary": reply} if reply else {}

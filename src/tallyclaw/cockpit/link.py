@@ -19,11 +19,9 @@ class Link:
     def __init__(self, app: App, hear: Callable[[Happening], None]) -> None:
         """`hear` is called on the server's loop for each event, so it must be quick."""
         self._app = app
-        self.hear = hear
+        self._hear = hear
         self._watch: Watch | None = None
         self._followed: object = None
-        self._last_seen: object = None
-        self._version = 0
 
     @property
     def watch(self) -> "Watch | None":
@@ -39,13 +37,6 @@ class Link:
     def side(self) -> Side | None:
         """None until the gateway has first been read."""
         return watch.snapshot.side() if (watch := self.watch) else None
-
-    @property
-    def version(self) -> int:
-        """It grows whenever the state or the side has changed."""
-        if (seen := (self.state(), self.side())) != self._last_seen:
-            self._last_seen, self._version = seen, self._version + 1
-        return self._version
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -65,7 +56,7 @@ class Link:
                 continue
             from tallyclaw.cockpit.gateway.watch import Watch
 
-            self._watch = Watch(settings, self._app.store.secrets, self.hear)
+            self._watch = Watch(settings, self._app.store.secrets, self._hear)
             async with self._watch.running():
                 await self._until_another_is_named()
 

@@ -60,11 +60,13 @@ def session(row: shapes.SessionRow) -> SessionNow:
     channel = row.channel or row.last_channel
     # 2026.6.11 names a session that a client began after the client.
     name = row.display_name * (channel != "webchat")
+    # With no transcript yet, it derives a title from the session's id.
+    derived = "" if row.session_id and row.derived_title.startswith(row.session_id[:8]) else row.derived_title
     ended = _STATUSES.get(row.status, "idle")
     status: Status = "blocked" if row.goal.status in _BLOCKS else "idle" if ended == "running" else ended
     return SessionNow(
         id=row.key,
-        title=row.label or name or row.derived_title or row.key.split(":", 2)[-1],
+        title=row.label or name or derived or row.key.split(":", 2)[-1],
         agent=agent_of(row.key),
         channel=channel,
         status="running" if row.has_active_run else status,

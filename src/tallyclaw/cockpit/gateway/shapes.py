@@ -41,6 +41,7 @@ class Goal(Shape):
 
 class SessionRow(Shape):
     key: str
+    session_id: str = ""
     label: str = ""
     display_name: str = ""
     derived_title: str = ""

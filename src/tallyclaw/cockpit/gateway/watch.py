@@ -163,16 +163,16 @@ class Watch:
                 alarm.cancel()
 
     async def _read(self, section: Section) -> None:
-        """With no answer, what was read before stays, and goes stale."""
+        """After a fault that may pass, what was read before stays and goes stale. Old cost would not show as such."""
         epoch, before = self.snapshot.epoch, self.snapshot.last(section)
         read: Read | str
         try:
             read = await self._reader.sections[section]()
-        except Disconnected as error:
-            if before or not self._connection or self._connection.reading.done():
+        except (Disconnected, Declined) as error:
+            may_pass = isinstance(error, Disconnected) or error.may_pass
+            is_cut_off = not self._connection or self._connection.reading.done()
+            if is_cut_off or (may_pass and before and section != "cost"):
                 return
-            read = str(error)
-        except Declined as error:
             read = str(error)
         except (ValueError, KeyError, TypeError, AttributeError):
             read = f"OpenClaw {self.state.version} describes this in a way that Tallyclaw does not know."

@@ -39,11 +39,13 @@ class Disconnected(Transient):
 class Declined(ModelError):
     """The gateway answered, and said no."""
 
-    def __init__(self, message: str, code: str = "", wait: float = 0) -> None:
+    def __init__(self, message: str, code: str = "", wait: float = 0, *, may_pass: bool = False) -> None:
         super().__init__(message)
         self.code = code
         self.wait = wait
         """The seconds after which it would take the call, if it says so."""
+        self.may_pass = may_pass
+        """It says that the same call may succeed later."""
 
 
 @dataclass(frozen=True)
@@ -215,7 +217,8 @@ class Connection:
         code = str(details.get("code") or failure.code)
         words = " ".join(redacted(failure.message, [self._address.token, self._address.password]).split())[:600]
         if method != "connect":
-            return Declined(f"OpenClaw declined {method}: {words}", code, failure.wait_milliseconds / 1000)
+            wait = failure.wait_milliseconds / 1000
+            return Declined(f"OpenClaw declined {method}: {words}", code, wait, may_pass=failure.retryable)
         if code == "PAIRING_REQUIRED":
             command = f"openclaw devices approve {details.get('requestId', '--latest')}"
             return Declined(f"OpenClaw does not know this device yet. On its machine, run `{command}`.", code)

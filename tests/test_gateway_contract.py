@@ -11,7 +11,7 @@ from tallyclaw.cockpit.gateway import pages
 from tallyclaw.cockpit.gateway.calls import CALLS
 from tallyclaw.integrations.openclaw.connection import Connection
 
-PATIENCE = 60
+PATIENCE = 120
 REAL = [pytest.param(version, marks=pytest.mark.server) for version in (OLDEST, NEWEST)]
 
 

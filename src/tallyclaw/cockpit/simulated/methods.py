@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from datetime import date
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import ValidationError, validate_call
@@ -40,11 +41,15 @@ def answer(world: World, method: str, params: Row, scopes: list[str]) -> Any:
     if unknown := params.keys() - known.keys():
         raise Refusal(f"invalid {method} params: unexpected property '{min(unknown)}'")
     try:
-        checked = validate_call(function, config={"strict": True, "arbitrary_types_allowed": True})
-        return checked(world, **{known[name]: each for name, each in params.items()})
+        return _checking(function)(world, **{known[name]: each for name, each in params.items()})
     except ValidationError as error:
         first = error.errors()[0]
         raise Refusal(f"invalid {method} params: {to_camel(str(first['loc'][0]))}: {first['msg']}") from None
+
+
+@cache
+def _checking(function: Callable[..., Any]) -> Callable[..., Any]:
+    return validate_call(config={"strict": True, "arbitrary_types_allowed": True})(function)
 
 
 def _method(name: str, scope: str = READ) -> Callable[[F], F]:

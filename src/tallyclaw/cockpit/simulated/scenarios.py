@@ -123,8 +123,7 @@ def degraded(world: World) -> Steps:
 def discord(world: World) -> Steps:
     """An agent at work in a Discord channel"""
     world.channel("discord")
-    room = {"kind": "group", "channel": "discord", "displayName": "discord:#analytics"}
-    key = world.session("discord:channel:1029384756", **room)
+    key = world.session("discord:channel:1029384756", kind="group", channel="discord", displayName="discord:#analytics")
     world.talk(key, "mira: @bot are you there?", "Yes. Ask me about the shop's data.", 20)
     for who, (_, _, question, file, answer) in zip(cycle(("mira", "tomas", "ade")), cycle(_WORK)):
         world.begin_run(key, f"{who}: @bot {question}")

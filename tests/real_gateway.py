@@ -22,7 +22,7 @@ from aiohttp import web
 from platforms.telegram import TOKEN as BOT_TOKEN
 from platforms.telegram import TelegramPlatform
 from served import until
-from wire import Turn, Wire, call, say
+from wire import Turn, Wire, call, fail, say
 
 from tallyclaw.integrations import node
 from tallyclaw.integrations.openclaw.address import Address
@@ -103,10 +103,12 @@ def _reply(body):
     """It follows the last order that it was given."""
     roles = [each["role"] for each in body["messages"]]
     said = [json.dumps(each) * (each["role"] == "user") for each in body["messages"]]
-    orders = re.findall(r"(SAY|RUN|STALL)<(.*?)>", "".join(said))
+    orders = re.findall(r"(SAY|RUN|STALL|FAIL)<(.*?)>", "".join(said))
     match orders[-1] if orders else None:
         case ("SAY", text):
             return say(text)
+        case ("FAIL", cause):
+            return fail(400, cause)
         case ("STALL", _):
             return Turn("Too late.", stalls=LONG)
         case ("RUN", command) if "tool" not in roles[max(i for i, each in enumerate(said) if "RUN<" in each) :]:
@@ -136,6 +138,9 @@ class User:
 
     def start_long_run(self, session):
         return self._send(session, "STALL<>")
+
+    def fail_run(self, session, cause):
+        return self._send(session, f"FAIL<{cause}>")
 
     def ask_approval(self, session, command):
         """2026.9 asks only while a client that answers approvals is connected, as the cockpit is."""

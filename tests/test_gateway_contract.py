@@ -38,7 +38,8 @@ def secret_of(user):
 def test_every_section_is_read(cockpit, user):
     link, side = cockpit.link("connected"), cockpit.side()
     assert "operator.admin" in link["scopes"]
-    assert not link["is_open_to_anyone"]
+    hello = cockpit.api.services.cockpit.link.watch._connection.hello
+    assert (hello.auth_mode, link["is_open_to_anyone"]) == (secret_of(user)[0].rpartition("_")[2].lower(), False)
     assert side["unavailable"].keys() <= {"cost"}
     assert "/" in cockpit.row("agents", id="main")["model"]
     assert cockpit.row("health", name="Gateway")["is_well"]
@@ -65,6 +66,13 @@ def test_a_run_is_aborted(cockpit, user):
     cockpit.told("Run aborted", session=key)
     cockpit.row("sessions", id=key, actions=[])
     assert len(cockpit.api("GET", "/cockpit/timeline", session=key, q="run aborted")["happenings"]) == 1
+
+
+def test_a_run_that_fails_asks_for_attention_and_an_aborted_one_does_not(cockpit, user):
+    key = user.fail_run("broken", "no such model here")
+    assert cockpit.told("Run failed", session=key)["severity"] == "warning"
+    cockpit.row("tasks", session=key, status="failed")
+    assert [each["session"] for each in cockpit.picture()["attention"] if each["kind"] == "failed"] == [key]
 
 
 @pytest.mark.parametrize(("label", "outcome"), [("Approve", "Approved"), ("Deny", "Denied")])

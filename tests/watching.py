@@ -98,6 +98,10 @@ class SimulatedUser:
         self.do(self.world.begin_run, key := self.do(self.world.session, session), "Hello")
         return key
 
+    def fail_run(self, session, cause):
+        self.do(self.world.fail, key := self.start_long_run(session), cause)
+        return key
+
     def ask_approval(self, session, command):
         self.do(self.world.ask_approval, key := self.start_long_run(session), command)
         return key

@@ -23,7 +23,8 @@ _ASKED_OF_A_LINE = 2_000
 class Read:
     content: Any
     """As the section's field of `Side` holds it."""
-    blockers: tuple[TaskNow, ...] = ()
+    troubles: tuple[TaskNow, ...] = ()
+    """Of sessions. They are shown among the tasks."""
     is_whole: bool = True
 
 
@@ -64,7 +65,7 @@ class Reader:
             heard_at = self._heard_at.get(row.key, 0) * row.has_active_run
             more = {"preview": previews.get(row.key, ()), "updated_at": max(heard_at, row.updated_at or 0) or None}
             sessions.append(rows.session(row).model_copy(update=more))
-        return Read(tuple(sessions), tuple(filter(None, map(rows.blocked_goal, listed))), listing.is_whole)
+        return Read(tuple(sessions), tuple(filter(None, map(rows.trouble_of, listed))), listing.is_whole)
 
     async def _previews(self, keys: list[str]) -> dict[str, tuple[Line, ...]]:
         previews = {}

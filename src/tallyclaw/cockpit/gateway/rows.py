@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from tallyclaw.autopilots import definition
 from tallyclaw.autopilots.timetable import Timetable
@@ -75,20 +76,19 @@ def session(row: shapes.SessionRow) -> SessionNow:
     )
 
 
-def blocked_goal(row: shapes.SessionRow) -> TaskNow | None:
-    """An agent reports a blocker on its session's goal."""
-    if row.goal.status not in _BLOCKS:
-        return None
-    return TaskNow(
-        id=f"goal:{row.key}",
-        title=row.goal.objective,
-        status="blocked",
-        agent=agent_of(row.key),
-        session=row.key,
-        ended_at=row.goal.updated_at,
-        summary=row.goal.last_status_note or _BLOCKS[row.goal.status],
-        actions=(Action(label="Read", method="chat.history", params={"sessionKey": row.key, "limit": 20}),),
-    )
+def trouble_of(row: shapes.SessionRow) -> TaskNow | None:
+    """An agent reports a blocker on its session's goal, and an ordinary run fails with no task to say so."""
+    read = Action(label="Read", method="chat.history", params={"sessionKey": row.key, "limit": 20})
+    trouble = partial(TaskNow, id=f"session:{row.key}", agent=agent_of(row.key), session=row.key, actions=(read,))
+    if row.goal.status in _BLOCKS:
+        note = row.goal.last_status_note or _BLOCKS[row.goal.status]
+        return trouble(title=row.goal.objective, status="blocked", ended_at=row.goal.updated_at, summary=note)
+    if _STATUSES.get(row.status) == "failed" and not (
+        row.has_active_run or row.aborted_last_run or ":cron:" in row.key
+    ):
+        cause = row.last_run_error or "Its last run failed. The timeline or the gateway's log may say why."
+        return trouble(title=session(row).title, status="failed", ended_at=row.updated_at, summary=cause)
+    return None
 
 
 def task(row: shapes.TaskRow) -> TaskNow:

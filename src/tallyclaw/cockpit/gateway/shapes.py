@@ -49,6 +49,7 @@ class SessionRow(Shape):
     last_channel: str = ""
     status: str = ""
     has_active_run: bool = False
+    aborted_last_run: bool = False
     last_run_error: str = ""
     updated_at: Moment = None
     goal: Goal = Field(default_factory=Goal)

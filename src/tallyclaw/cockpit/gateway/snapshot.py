@@ -35,7 +35,7 @@ class Snapshot:
 
     def put(self, section: Section, read: Read | str, epoch: int) -> None:
         if isinstance(read, Read) and self._is_read_only:
-            read = Read(_without_writes(read.content), read.blockers, read.is_whole)
+            read = Read(_without_writes(read.content), read.troubles, read.is_whole)
         self._taken[section], self._side = Taken(read, time.time(), epoch), None
 
     def last(self, section: Section) -> Read | None:
@@ -64,7 +64,10 @@ class Snapshot:
         statuses = {
             each.agent: status for status in ("waiting", "running") for each in sessions if each.status == status
         }
-        blockers = [blocker for read in reads.values() for blocker in read.blockers]
+        known = {(task.session, task.status) for task in parts.get("tasks", ())}
+        troubles = [
+            each for read in reads.values() for each in read.troubles if (each.session, each.status) not in known
+        ]
         cut = (
             HealthCheck(name=f"List of {name}", is_well=False, severity="info", detail=f"Only {MOST_ROWS:,} are read.")
             for name, read in reads.items()
@@ -73,7 +76,7 @@ class Snapshot:
         return parts | {
             "sessions": sessions,
             "agents": [_as(each, statuses.get(each.id, "idle")) for each in parts.get("agents", ())],
-            "tasks": [*blockers, *parts.get("tasks", ())],
+            "tasks": [*troubles, *parts.get("tasks", ())],
             "health": [*parts.get("health", ()), *cut],
         }
 

@@ -178,7 +178,9 @@ class Watch:
             read = f"OpenClaw {self.state.version} describes this in a way that Tallyclaw does not know."
         self.snapshot.put(section, read, epoch)
         if before and isinstance(read, Read):
-            tasks = (before.content, read.content) if section == "tasks" else (before.blockers, read.blockers)
+            # A run that fails is told by its own event.
+            blockers = [each for each in read.troubles if each.status == "blocked"]
+            tasks = (before.content, read.content) if section == "tasks" else (before.troubles, blockers)
             for told in changes_among(*tasks):
                 self._tell(told)
 

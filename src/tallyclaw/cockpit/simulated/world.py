@@ -90,6 +90,7 @@ class World:
     def fail(self, key: str, error: str) -> None:
         if self.is_running(key):
             self.log(f"{key} failed: {error}", "ERROR")
+            self.sessions[key]["lastRunError"] = error
             self._end_run(key, "failed", phase="error", error=error)
 
     def abort(self, key: str) -> str | None:

@@ -259,6 +259,30 @@ def test_a_threshold_can_watch_each_row_or_a_percentage(pilot):
     )
 
 
+def test_a_row_that_leaves_a_ranking_is_not_taken_for_lost_data(pilot):
+    pilot.replays(f"{BY_BOROUGH} LIMIT 2")
+    news = pilot.fires(RIDES + MORE.replace("Queens", "Bronx"))
+    assert ("fare for Queens", 54.5, None) in moves(news) and "may only have entered or left" in news.lines[-1]
+    assert not pilot.fires(RIDES + MORE.replace("Queens", "Bronx") * 2).notes
+
+
+def test_markdown_has_the_table_of_a_chart_once(pilot, tmp_path):
+    folder = {"kind": "folder", "path": str(tmp_path / "out"), "format": "md"}
+    pilot.replays(BY_BOROUGH, answer="Manhattan leads.", deliveries=[folder])
+    pilot.fires(RIDES + MORE)
+    text = Path(pilot.firing.receipts[0].where).read_text()
+    assert (text.count("[chart-1]:"), text.count("| Bronx |")) == (1, 1)
+
+
+def test_a_fraction_is_not_told_as_a_move_from_a_percentage(pilot, wire, rides):
+    pilot.adds({"kind": "ask", "prompt": "What share is tipped?"}, [rides])
+    wire.script(query("SELECT 0.12 AS share FROM rides LIMIT 1"), say("The share is 0.12."))
+    pilot.fires()
+    wire.script(query("SELECT avg((tip > 4)::int) AS share FROM rides"), say("The share is 16.7%."))
+    [move] = pilot.fires().moves
+    assert (move.before, move.after, move.unit) == (0.12, pytest.approx(1 / 6), "")
+
+
 def test_a_change_outlasts_failures_and_edits(pilot):
     pilot.replays(TOTAL)
     pilot.rides.unlink()
@@ -465,9 +489,7 @@ def test_a_folder_gets_whole_files_in_which_cells_stay_text(pilot, tmp_path):
     assert {each.data_type for each in cells if cell in str(each.value)} == {"s"}
 
     firing, definition = pilot.firing, pilot.autopilot.definition
-    again = deliver(
-        pilot.app, definition, news, firing_id=firing.id, run_id=firing.run_id, scheduled_for=firing.scheduled_for
-    )
+    again = deliver(pilot.app, definition, news, firing)
     assert again == firing.receipts and len([*out.iterdir()]) == 4
 
     pilot.rides.unlink()

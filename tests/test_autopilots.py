@@ -1,6 +1,8 @@
 """Firings from their slots to their ends, by a fake clock."""
 
+import asyncio
 import os
+import threading
 import time
 from dataclasses import replace
 
@@ -15,15 +17,17 @@ from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.events import AfterthoughtDue, CallFinished
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.app import App
-from tallyclaw.autopilots.definition import Ask, FileChange, OnChange, ToChannel
+from tallyclaw.autopilots.definition import Ask, FileChange, OnChange, ToChannel, ToConsole, UseSkill
 from tallyclaw.backups import back_up, restore
 from tallyclaw.errors import Conflict, UsageError
-from tallyclaw.scheduler import firings, managing
+from tallyclaw.models.events import TokensUsed
+from tallyclaw.scheduler import firings, managing, rounds
 from tallyclaw.scheduler.diary import diary_of
 from tallyclaw.settings import load_settings
 from tallyclaw.shelf import Shelf
 from tallyclaw.store.projects import Project
 from tallyclaw.teams.events import ChildStarted
+from tallyclaw.threads import in_thread, interruptible
 
 TOTAL = query("SELECT sum(fare) AS fare FROM rides"), say("The total fare is 1,234.")
 SEND = call("send_mail", to="ann@example.com", text="Hello")
@@ -47,6 +51,12 @@ def start():
 @pytest.fixture
 def pilot(start):
     return start()
+
+
+@pytest.fixture
+def paying(start, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key-for-tests")
+    return start(model="anthropic:claude-sonnet-5-5")
 
 
 def letters_of(pilot):
@@ -153,16 +163,97 @@ def test_what_cannot_be_stored_is_refused(pilot, monkeypatch):
     assert pilot.register.find("\udcff") is None
 
 
-def test_a_run_stops_at_its_budget(start, rides, wire, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key-for-tests")
-    pilot = start(model="anthropic:claude-sonnet-5-5")
+def test_a_run_stops_at_its_budget(paying, rides, wire):
     wire.script(*TOTAL)
-    pilot.add(rides, budget=0.001)
-    pilot.go("2027-01-04 09:00")
-    [firing] = pilot.history()
+    paying.add(rides, budget=0.001)
+    paying.go("2027-01-04 09:00")
+    [firing] = paying.history()
     assert (firing.status, len(wire.requests)) == ("failed", 1)
     assert "the cap is $0.001. Raise the autopilot's budget" in firing.cause
     assert firing.cost > 0.001
+
+
+def test_its_reviewer_spends_of_the_same_budget(paying, rides, wire):
+    wire.script(say("Fine."))
+    autopilot = paying.add(rides)
+    paying.go(after=DAY)
+    price = paying.history()[0].cost
+    managing.edit(paying.app, autopilot, autopilot.definition.model_copy(update={"budget": 3.5 * price}))
+    wire.script(TOTAL[0], call("review_run", subject="chat"), call("subject_read"))
+    paying.go(after=DAY)
+    assert "Review the work." in wire.requests[-1]
+    assert (paying.statuses()[-1], paying.history()[-1].cost) == ("failed", pytest.approx(4 * price))
+
+
+def test_what_was_spent_today_is_not_pruned_from_under_the_days_cap(paying, wire, monkeypatch):
+    monkeypatch.setattr("tallyclaw.store.autopilots.KEPT_FIRINGS", 1)
+    monkeypatch.setattr("tallyclaw.store.autopilots.start_of_today", lambda: paying.now // DAY * DAY)
+    wire.script(say("Fine."))
+    paying.add(cron="0 * * * *")
+    for hours, kept in ((1, 1), (1, 2), (1, 3), (24, 1)):
+        paying.go(after=hours * HOUR)
+        paying.look(after=MINUTE)
+        assert len(paying.app.store.everyones_events(0, TokensUsed)) == kept
+
+
+def test_a_firing_that_hangs_is_stopped_and_has_failed(start, wire):
+    pilot = start(autopilots={"run_minutes": 0.001})
+    wire.script(replace(say("Too late."), stalls=HOUR))
+    pilot.add()
+    pilot.go("2027-01-04 09:00")
+    [firing] = pilot.history()
+    assert (firing.status, pilot.state().failures) == ("failed", 1)
+    assert "took more than autopilots.run_minutes (0.001)" in firing.news.headline
+
+
+def test_a_fault_in_watching_pauses_it_with_a_notice(pilot, rides, monkeypatch):
+    with_a_chat_app(pilot)
+    pilot.add(rides, trigger=FileChange())
+    monkeypatch.setattr(rounds, "digest_of", lambda _: 1 / 0)
+    pilot.look()
+    assert ["is paused. ZeroDivisionError" in each for each in letters_of(pilot)] == [True]
+
+
+def test_a_query_that_a_shutdown_interrupts_is_no_failure(pilot, rides, wire, monkeypatch):
+    has_begun, is_cancelled = threading.Event(), threading.Event()
+
+    def interrupted(*_, **__):
+        with interruptible(is_cancelled.set):
+            has_begun.set()
+            is_cancelled.wait()
+        raise UsageError("The query was interrupted.")
+
+    async def shut_down():
+        looking = asyncio.create_task(in_thread(pilot.look))
+        await asyncio.to_thread(has_begun.wait)
+        looking.cancel()
+        await asyncio.wait([looking])
+
+    wire.script(*TOTAL)
+    pilot.add(rides)
+    pilot.look("2027-01-04 09:00")
+    pilot.work()
+    with monkeypatch.context() as patch:
+        patch.setattr(firings, "news_of", interrupted)
+        asyncio.run(shut_down())
+    pilot.look()
+    assert pilot.statuses() == ["completed"]
+
+
+def test_only_the_latest_messages_wait_for_a_chat_app_that_is_down(pilot, wire, monkeypatch):
+    monkeypatch.setattr("tallyclaw.store.letters.KEPT_LETTERS", 2)
+    wire.script(say("Fine."))
+    pilot.add(deliveries=[ToChannel(channel="matrix"), ToChannel(channel="slack")])
+    for _ in range(3):
+        pilot.go(after=DAY)
+    waiting = [firing.run_id for firing in pilot.history() for each in letters_of(pilot) if firing.run_id in each]
+    assert waiting == [each.run_id for each in pilot.history()[1:] for _ in range(2)]
+
+
+def test_a_secret_among_a_skills_values_is_not_stored(pilot):
+    pilot.app.store.keep_secret(secret := "a-secret-of-the-owners-0123456789")
+    added = pilot.add(work=UseSkill(name="data-profiling", arguments={"key": secret}))
+    assert secret not in added.model_dump_json()
 
 
 def test_a_crash_before_delivery_loses_no_news_and_a_fault_in_it_leaves_no_firing_open(pilot, rides, wire, monkeypatch):
@@ -170,7 +261,7 @@ def test_a_crash_before_delivery_loses_no_news_and_a_fault_in_it_leaves_no_firin
         raise KeyboardInterrupt
 
     wire.script(*TOTAL, *TOTAL)
-    pilot.add(rides, condition=OnChange())
+    pilot.add(rides, condition=OnChange(), deliveries=[ToConsole(), ToChannel(channel="matrix")])
     with monkeypatch.context() as patch:
         patch.setattr(firings, "deliver", crash)
         with pytest.raises(KeyboardInterrupt):
@@ -181,6 +272,7 @@ def test_a_crash_before_delivery_loses_no_news_and_a_fault_in_it_leaves_no_firin
     monkeypatch.setattr(firings, "news_of", lambda *_, **__: 1 / 0)
     pilot.go(after=DAY)
     assert (pilot.statuses()[-1], pilot.history()[-1].cause) == ("failed", "ZeroDivisionError: division by zero")
+    assert "could not be told" in "".join(letters_of(pilot))
 
 
 @pytest.mark.parametrize("approve", [True, False])
@@ -212,10 +304,18 @@ def test_what_a_chat_lets_through_is_proposed_too(start, wire):
     assert pilot.statuses() == ["completed"]
 
 
+def test_the_browser_opens_no_page_unasked(start, wire):
+    pilot = start(web={"allowed_hosts": ["127.0.0.1"]}, browser={"enabled": True})
+    wire.script(call("browser_open", url=f"{wire.url}/api/tags"))
+    pilot.add()
+    pilot.go("2027-01-04 09:00")
+    assert [each.tool for each in pilot.app.records.approvals.pending()] == ["browser_open"]
+
+
 def test_a_proposal_expires_with_no_server_and_the_next_slot_fires(start, wire, monkeypatch):
     pilot = start(autopilots={"proposal_hours": 2})
     wire.script(SEND, say("Done."))
-    pilot.add()
+    pilot.add(deliveries=[ToChannel(channel="matrix")])
     pilot.go("2027-01-04 09:00")
     [proposal] = pilot.app.records.approvals.pending()
     assert proposal.expires_at == pytest.approx(time.time() + 2 * HOUR, abs=600)
@@ -223,7 +323,8 @@ def test_a_proposal_expires_with_no_server_and_the_next_slot_fires(start, wire, 
     with pytest.raises(Conflict, match="already expired"):
         pilot.app.records.approvals.decide(proposal.id, approve=True)
     pilot.go(after=DAY)
-    assert [(each.status, each.is_unread) for each in pilot.history()] == [("expired", True), ("completed", True)]
+    assert [(each.status, each.is_unread) for each in pilot.history()] == [("expired", True), ("completed", False)]
+    assert "A proposal expired" in "".join(letters_of(pilot))
     assert not (pilot.app.settings.home / "outbox").exists()
 
 
@@ -305,6 +406,15 @@ def test_a_file_that_stops_changing_starts_it_when_it_is_stale(pilot, rides, wir
         pilot.go(after=hours * HOUR)
     assert [each.reason for each in pilot.history()] == ["by_hand", "file_change", "stale"]
     assert [each.kind for each in pilot.history()[-1].news.troubles] == ["stale"]
+
+
+def test_a_file_that_never_changes_again_is_stale_though_nothing_has_fired(pilot, rides, wire):
+    wire.script(*TOTAL)
+    pilot.now = time.time()
+    pilot.add(rides, trigger=FileChange(), stale_after_hours=48)
+    for hours in (1, 46, 2, 1):
+        pilot.go(after=hours * HOUR)
+    assert [(each.reason, each.news.troubles[0].kind) for each in pilot.history()] == [("stale", "stale")]
 
 
 def test_old_firings_go_with_their_chats_but_news_outlasts_quiet_ones(pilot, rides, wire, monkeypatch):

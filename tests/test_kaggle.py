@@ -16,6 +16,7 @@ import requests
 from hypothesis import given
 from hypothesis import strategies as st
 from kaggle_stand_in import BASIC, BEARER, KEY, TOKEN, TRAIN, USERNAME, StandIn, fault, zipped
+from piloting import Pilot
 from wire import call, query, say
 
 from tallyclaw import plugins
@@ -388,3 +389,10 @@ def test_every_member_gets_a_plain_name_of_its_own(paths):
     assert len({name.casefold() for name in names}) == len(paths)
     for name in names:
         assert name.endswith("x.csv") and name[0] != "." and not {*name} & {*"/\\:\n"} and len(name.encode()) < 255
+
+
+def test_in_a_firing_even_a_search_is_proposed(app, site, wire):
+    wire.script(call("kaggle_datasets", words="fares"), say("Done."))
+    (pilot := Pilot(app)).add()
+    pilot.go("2027-01-04 09:00")
+    assert ([each.tool for each in app.records.approvals.pending()], site.calls) == (["kaggle_datasets"], [])

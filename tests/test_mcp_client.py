@@ -15,6 +15,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from piloting import Pilot
 from served import until
 from wire import call, say
 
@@ -101,6 +102,15 @@ def test_a_tool_waits_for_approval_until_it_is_trusted(crm, hosted, wire):
     wrong, again, failed = crm.ask(call("crm__echo", text=3), echo("again"), echo("wrong"))
     assert "text: 3 is not of type 'string'" in wrong and again.endswith("again") and failed.endswith("wrong")
     assert crm.log().count("echo") == 3
+
+
+def test_in_a_firing_even_a_trusted_tool_is_proposed(crm, hosted, app, wire):
+    crm.add(hosted, trusted=True)
+    wire.script(echo("hello"), say("Done."))
+    (pilot := Pilot(app)).add()
+    pilot.go("2027-01-04 09:00")
+    [proposal] = app.records.approvals.pending()
+    assert (proposal.tool, proposal.arguments) == ("crm__echo", {"text": "hello"}) and "echo" not in crm.log()
 
 
 def test_an_approval_is_not_for_a_server_that_took_the_place_of_the_first(crm, hosted):

@@ -156,7 +156,7 @@ class App:
         return Recollection(self.settings, self.records, project_id, self._indexes, self.encoders)
 
     def studio(self, chat_id: str, within: Run | None = None) -> Studio:
-        """`within` is the run whose models and privacy its reviewer gets."""
+        """`within` is the run whose models, privacy and budget its reviewer shares."""
         chat = self.records.chats.get(chat_id)
 
         def evidence() -> Evidence:
@@ -168,6 +168,7 @@ class App:
             ours = within and self.records.runs.get(within.id).configuration
             configuration = ours or configuration_for(self.settings, Modes(), {})
             configuration = configuration | {"settings": configuration["settings"] | {"guided": "never"}}
+            configuration |= {"within": within.id} if within else {}
             aside = self.records.chats.aside(self.records.chats.get(chat_id), question)
             run = Run(new_id("run"), aside.id, RunStatus.RUNNING, aside.scope, configuration, question)
             with self.records.runs.owning(run.id):

@@ -1,5 +1,6 @@
 """Gives a run its model, its tools and their services, and works on it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from tallyclaw.agent.stages import Beginning
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.autopilots.tools import asks_for_an_autopilot
 from tallyclaw.data.scope import Scope
+from tallyclaw.errors import TallyclawError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.extensions.stock import Stock
 from tallyclaw.extensions.switches import Off
@@ -98,8 +100,12 @@ class Runner:
         """Until the run ends or waits. The caller holds its lock."""
         log, runs = self._log, self._parts.records.runs
 
-        async def work() -> None:
+        async def work_in_time() -> None:
             run = runs.get(log.run_id)
+            async with _within(self._settings.autopilots.run_minutes if run.is_a_firing else None):
+                await work(run)
+
+        async def work(run: Run) -> None:
             if "replay" in run.configuration:
                 await in_thread(self._replay, run)
                 return
@@ -119,7 +125,7 @@ class Runner:
                     await self._introduce(run, context, catalog)
                 await answer(context, run.question)
 
-        await see_through(log, work)
+        await see_through(log, work_in_time)
 
     async def think_over(self) -> None:
         run = self._parts.records.runs.get(self._log.run_id)
@@ -230,7 +236,7 @@ class Runner:
         log, store, midnight = self._log, self._parts.store, start_of_today()
         budget = Budget(
             settings.budget,
-            lambda: log.events(TokensUsed),
+            lambda: log.records.events.of_run_and_its_asides(run.configuration.get("within", run.id), TokensUsed),
             lambda: store.everyones_events(midnight, TokensUsed),
             is_an_autopilots=run.is_a_firing,
         )
@@ -239,6 +245,18 @@ class Runner:
             lambda: bool((now := log.records.runs.find(run.id)) and now.status in OPEN)
         )
         return Exit(settings, names, emit=log.emit, files=log.records.files, budget=budget, connector=connector)
+
+
+@asynccontextmanager
+async def _within(minutes: float | None) -> AsyncIterator[None]:
+    """Nobody is there to stop a firing that hangs, and it would have every later slot skipped."""
+    try:
+        async with asyncio.timeout(minutes and minutes * 60) as limit:
+            yield
+    except TimeoutError as error:
+        if not limit.expired():
+            raise
+        raise TallyclawError(f"It took more than autopilots.run_minutes ({minutes:g}), and was stopped.") from error
 
 
 def _modes(run: Run) -> Modes:

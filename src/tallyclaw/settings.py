@@ -221,6 +221,7 @@ class AutopilotSettings(Section):
     budget: float = Field(default=1, ge=0)
     proposal_hours: float = Field(default=1, gt=0, le=24 * 365)
     pause_after: int = Field(default=5, ge=1)
+    run_minutes: float = Field(default=60, gt=0, le=7 * 24 * 60)
 
 
 class CockpitSettings(Section):

@@ -50,6 +50,8 @@ class Series(Part):
     """The text writes it as a percentage, so it is told, and held against a threshold, times a hundred."""
     is_exact: bool = True
     is_cut: bool = False
+    is_a_pick: bool = False
+    """Its query keeps only some of the groups, such as the top ten."""
 
     def label(self, row: str) -> str:
         return self.name + f" for {row}" * bool(row)
@@ -168,6 +170,7 @@ class _Reader:
             is_percent=any(each.format.shift == 2 for each in bound),
             is_exact=column.type not in ("DOUBLE", "FLOAT"),
             is_cut=self._result.truncated or len(counts) < self._result.row_count,
+            is_a_pick=bool(aggregate and not aggregate.is_whole),
         )
 
 
@@ -208,7 +211,8 @@ def _told_apart(found: Sequence[Series]) -> Iterator[Series]:
         if first := merged.get(each.meaning):
             parts = {by: each.parts.get(by, {}) | first.parts.get(by, {}) for by in first.parts | each.parts}
             both = {"values": each.values | first.values, "quoted": (*first.quoted, *each.quoted), "parts": parts}
-            merged[each.meaning] = first.model_copy(update=both | {"is_percent": first.is_percent or each.is_percent})
+            marks = {"is_percent": first.is_percent or each.is_percent, "is_a_pick": first.is_a_pick and each.is_a_pick}
+            merged[each.meaning] = first.model_copy(update=both | marks)
         else:
             merged[each.meaning] = each
     copies = Counter[tuple[str, tuple[str, ...]]]()

@@ -11,6 +11,7 @@ from tallyclaw.sources.wording import counted, listed
 
 MOST_MOVES = 12
 OTHER_QUERY = "The query differs from the last one, so a move may come from that, and not from the data."
+A_PICK = "The query keeps only some rows, so one that is new or gone may only have entered or left those."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ def changes_between(before: Figures, after: Figures) -> Changes:
     told = [each for each in moved if not _repeats_another(*each, moved)]
     told.sort(key=lambda each: _rank(*each))
     notes = [OTHER_QUERY] * any(old.meaning != new.meaning for old, new, _ in told)
+    notes += [A_PICK] * any(
+        (old.is_a_pick or new.is_a_pick) and (row in old.values) != (row in new.values) for old, new, row in told
+    )
     notes += [f"{counted(len(told) - MOST_MOVES, 'more figure')} moved."] * (len(told) > MOST_MOVES)
     moves = tuple(move_of(old, new, row, before.at) for old, new, row in told[:MOST_MOVES])
     return Changes(moves, len(told), (*notes,), "" if told else _other_change(before, after))
@@ -51,6 +55,9 @@ def counterpart(series: Series, among: Figures) -> Series | None:
 
 def move_of(old: Series | None, new: Series, row: str, since: float | None) -> Move:
     was, now = old.values.get(row) if old else None, new.values.get(row)
+    if old and old.is_percent != new.is_percent:
+        # The other may be a fraction, or be in hundredths already. So both are given as their queries gave them.
+        old, new = (each.model_copy(update={"is_percent": False}) for each in (old, new))
     move = Move(
         label=new.label(row),
         before=None if old is None or was is None else old.as_written(was),

@@ -38,7 +38,6 @@ class Forwarder:
         self._rows = LetterRows(office.app.store.database)
 
     async def run(self) -> None:
-        self._rows.prune()
         while True:
             for row in self._rows.open(self._mail.channel):
                 try:

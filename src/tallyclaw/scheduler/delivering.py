@@ -9,24 +9,23 @@ from pathlib import Path
 from tallyclaw.app import App
 from tallyclaw.autopilots.definition import Definition, ToChannel, ToFolder
 from tallyclaw.autopilots.news import DeliveryReceipt, News
-from tallyclaw.autopilots.register import Register
+from tallyclaw.autopilots.standing import Firing
 from tallyclaw.errors import TallyclawError
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.scheduler.folders import checked_folder, file_name
 from tallyclaw.scheduler.letters import Letters, NewsLetter
 from tallyclaw.scheduler.papers import write_paper
-from tallyclaw.scheduler.telling import report_of, zone_of
+from tallyclaw.scheduler.telling import cause_of, report_of, zone_of
 from tallyclaw.store.files import explained_write, private_folder
 from tallyclaw.store.runs import RunStatus
+from tallyclaw.threads import checkpoint
 
 logger = logging.getLogger(__name__)
 
 
-def deliver(
-    app: App, definition: Definition, news: News, *, firing_id: str, run_id: str | None, scheduled_for: float
-) -> tuple[DeliveryReceipt, ...]:
+def deliver(app: App, definition: Definition, news: News, firing: Firing) -> tuple[DeliveryReceipt, ...]:
     """It blocks. If one place cannot be reached, the others still are, and the console gets the news too."""
-    parcel, receipts = _Parcel(app, definition, news, firing_id, run_id, scheduled_for), []
+    parcel, receipts = _Parcel(app, definition, news, firing), []
     for to in definition.deliveries:
         where = to.channel if isinstance(to, ToChannel) else to.path if isinstance(to, ToFolder) else ""
         try:
@@ -36,11 +35,11 @@ def deliver(
                 where = str(parcel.file(to))
             receipts.append(DeliveryReceipt(kind=to.kind, where=where))
         except Exception as error:
+            checkpoint()
             if not isinstance(error, TallyclawError):
-                logger.exception("A delivery failed", extra={"facts": {"firing": firing_id}})
-            cause = str(error) if isinstance(error, TallyclawError) else f"{type(error).__name__}: {error}"
+                logger.exception("A delivery failed", extra={"facts": {"firing": firing.id}})
             receipts += [
-                DeliveryReceipt(kind=to.kind, where=where, failure=app.redacted(cause)),
+                DeliveryReceipt(kind=to.kind, where=where, failure=cause_of(app, error)),
                 DeliveryReceipt(kind="console"),
             ]
     return (*dict.fromkeys(receipts),)
@@ -51,14 +50,12 @@ class _Parcel:
     app: App
     definition: Definition
     news: News
-    firing_id: str
-    run_id: str | None
-    scheduled_for: float
+    firing: Firing
 
     @cached_property
     def outcome(self) -> Outcome | None:
         """None unless there is an answer."""
-        run = self.app.records.runs.find(self.run_id) if self.run_id else None
+        run = self.app.records.runs.find(self.firing.run_id) if self.firing.run_id else None
         return outcome_of(self.app.records, run.id) if run and run.status is RunStatus.COMPLETED else None
 
     def file(self, to: ToFolder) -> Path:
@@ -72,13 +69,11 @@ class _Parcel:
         outcome, files = self.outcome, []
         if outcome and not outcome.files and report_of(self.app, outcome.run):
             files.append(self._written(private_folder(self.app.settings.home / "outputs" / outcome.run.id), "pdf"))
-        run_id = outcome.run.id if outcome else None
-        letter = NewsLetter(name=self.definition.name, news=self.news, run_id=run_id, files=(*files,))
-        autopilot_id = Register(self.app.records).firing(self.firing_id).autopilot_id
-        Letters(self.app.store).post_news(autopilot_id, self.firing_id, to, letter)
+        letter = NewsLetter(name=self.definition.name, news=self.news, run_id=self.firing.run_id, files=(*files,))
+        Letters(self.app.store).post_news(self.firing.autopilot_id, self.firing.id, to, letter)
 
     def _written(self, folder: Path, file_format: str) -> Path:
-        name, at = self.definition.name, datetime.fromtimestamp(self.scheduled_for, zone_of(self.definition))
-        if not (path := folder / file_name(name, self.firing_id, at, file_format)).is_file():
-            write_paper(self.app, name, self.news, self.outcome, path, self.scheduled_for)
+        name, at = self.definition.name, datetime.fromtimestamp(self.firing.scheduled_for, zone_of(self.definition))
+        if not (path := folder / file_name(name, self.firing.id, at, file_format)).is_file():
+            write_paper(self.app, name, self.news, self.outcome, path, self.firing.scheduled_for)
         return path

@@ -10,17 +10,17 @@ from tallyclaw.app import App
 from tallyclaw.autopilots.news import DeliveryReceipt, News, Trouble
 from tallyclaw.autopilots.register import Clock, Register
 from tallyclaw.autopilots.standing import Autopilot, Firing
-from tallyclaw.errors import StoreError, TallyclawError
+from tallyclaw.errors import StoreError
 from tallyclaw.models.events import TokensUsed
 from tallyclaw.scheduler.delivering import deliver
 from tallyclaw.scheduler.letters import Letters
-from tallyclaw.scheduler.telling import news_of
+from tallyclaw.scheduler.telling import cause_of, news_of
 from tallyclaw.scheduler.work import job_for
 from tallyclaw.store.runs import OPEN, Run, RunStatus
-from tallyclaw.threads import Interrupted
+from tallyclaw.threads import checkpoint
 from tallyclaw.wishes import Unattended
 
-EXPIRED = "Nobody decided on its proposal in time, so nothing was done."
+EXPIRED = "Nobody decided on its proposal in time, so that call was not made, and it gave no answer."
 CHAT_DELETED = "Its chat was deleted."
 
 logger = logging.getLogger(__name__)
@@ -82,8 +82,7 @@ class Firings:
     def _wind_up(self, firing: Firing, run: Run | None) -> None:
         autopilot, ended = self._register.get(self._id), self._as_it_ended(firing, run)
         if ended.status == "expired":
-            news = News(headline="A proposal expired", lines=(EXPIRED,))
-            ended = ended.but(news=news, receipts=(DeliveryReceipt(kind="console"),))
+            ended = self._as_a_mishap(autopilot, ended, News(headline="A proposal expired", lines=(EXPIRED,)))
         elif ended.status != "cancelled":
             ended = self._told(autopilot, ended)
         with self._records.transaction():
@@ -100,7 +99,7 @@ class Firings:
                 return firing.but(status="cancelled", cause=CHAT_DELETED, chat_id=None)
             return firing.but(status="failed")
         cause = "".join(each.cause for each in self._records.events.of_run(run.id, RunEnded))
-        cost = sum(each.cost or 0 for each in self._records.events.of_run(run.id, TokensUsed))
+        cost = sum(each.cost or 0 for each in self._records.events.of_run_and_its_asides(run.id, TokensUsed))
         return firing.but(status="expired" if cause == EXPIRED else run.status.value, cause=cause, cost=cost)
 
     def _told(self, autopilot: Autopilot, ended: Firing) -> Firing:
@@ -111,30 +110,29 @@ class Firings:
                 seen = rows.get(self._id).seen
                 cause = "" if ended.run_id else ended.cause
                 news, now_seen = news_of(app, definition, seen, ended.run_id, now=self._clock(), cause=cause)
+                # A query that was interrupted looks like data that cannot be read.
+                checkpoint()
                 with self._records.transaction():
                     self._register.save(ended.but(status="running", news=news))
                     # An edit meanwhile has set what the next firing is compared with.
                     if (kept := rows.get(self._id)).seen == seen:
                         rows.keep(self._id, kept.original, now_seen)
-            if not news.is_told:
-                return ended.but(news=news)
-            receipts = deliver(
-                app, definition, news, firing_id=ended.id, run_id=ended.run_id, scheduled_for=ended.scheduled_for
-            )
-        except (StoreError, Interrupted):
+        except StoreError:
             raise
         # Left open, the firing would have every later slot skipped.
         except Exception as error:
+            checkpoint()
             logger.exception("Cannot tell what a firing found", extra={"facts": {"autopilot": self._id}})
-            cause = self.cause_of(error)
+            cause = cause_of(app, error)
             trouble = Trouble(kind="failed", text=cause)
             news = News(headline="What it found could not be told", troubles=(trouble,), lines=(cause,))
-            return ended.but(status="failed", cause=cause, news=news, receipts=(DeliveryReceipt(kind="console"),))
-        return ended.but(news=news, receipts=receipts)
+            return self._as_a_mishap(autopilot, ended.but(status="failed", cause=cause), news)
+        return ended.but(news=news, receipts=deliver(app, definition, news, ended) if news.is_told else ())
 
-    def cause_of(self, error: Exception) -> str:
-        is_expected = isinstance(error, TallyclawError)
-        return self._app.redacted(str(error) if is_expected else f"{type(error).__name__}: {error}")
+    def _as_a_mishap(self, autopilot: Autopilot, ended: Firing, news: News) -> Firing:
+        """It goes wherever its news does, since silence there means that nothing has changed."""
+        receipts = *deliver(self._app, autopilot.definition, news, ended), DeliveryReceipt(kind="console")
+        return ended.but(news=news, receipts=(*dict.fromkeys(receipts),))
 
     def _count(self, ended: Firing) -> bool:
         """Whether this failure pauses the autopilot."""

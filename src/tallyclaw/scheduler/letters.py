@@ -21,7 +21,7 @@ class NewsLetter(Part):
     """The autopilot's."""
     news: News
     run_id: str | None = None
-    """A run whose answer, charts and files go with it, as in a reply."""
+    """If it completed, its answer, charts and files go with it. Its sources say whether a guest may still hear."""
     files: tuple[Path, ...] = ()
     """They go with that run's own, and are read when they are sent, which may be days later."""
 

@@ -1,7 +1,7 @@
 """Adding and editing an autopilot, with all the checks that need its sources. These block."""
 
 from tallyclaw.app import App
-from tallyclaw.autopilots.definition import Ask, Definition, FileChange
+from tallyclaw.autopilots.definition import Ask, Definition, FileChange, UseSkill
 from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.errors import UsageError
@@ -65,9 +65,13 @@ def renew(app: App, autopilot: Autopilot, sources: list[Source]) -> None:
 
 
 def _without_secrets(app: App, definition: Definition) -> Definition:
-    if not isinstance(ask := definition.work, Ask):
-        return definition
-    return definition.model_copy(update={"work": ask.model_copy(update={"prompt": app.checked_question(ask.prompt)})})
+    changes: dict[str, object] = {}
+    match given := definition.work:
+        case Ask():
+            changes["prompt"] = app.checked_question(given.prompt)
+        case UseSkill():
+            changes["arguments"] = {name: app.redacted(value) for name, value in given.arguments.items()}
+    return definition.model_copy(update={"work": given.model_copy(update=changes)})
 
 
 def _watched(app: App, definition: Definition, kept: work.Kept) -> str | None:

@@ -19,7 +19,7 @@ def write_paper(app: App, name: str, news: News, outcome: Outcome | None, path: 
     """Whole or not at all. `outcome` is None if the work failed."""
     known = app.studio(outcome.run.chat_id).results if outcome else {}
     written = outcome and report_of(app, outcome.run)
-    report = (written or _report_around(app, name, outcome)).model_copy(update={"at": at})
+    report = (written or _report_around(app, name, outcome, path.suffix)).model_copy(update={"at": at})
     printed = Printer(report, known).printed((), is_draft=bool(written and written.by_model))
     told = [
         Paragraph([Run(clean(news.headline), is_bold=True)], "caveat" if news.troubles else "body"),
@@ -32,12 +32,14 @@ def write_paper(app: App, name: str, news: News, outcome: Outcome | None, path: 
         write_printed(report, printed, known, draft)
 
 
-def _report_around(app: App, name: str, outcome: Outcome | None) -> Report:
+def _report_around(app: App, name: str, outcome: Outcome | None, suffix: str) -> Report:
     sections = []
     if outcome:
         answer = answer_of(app.records, outcome)
         charts = [Visual(kind="chart", result_id=result.id, chart=chart) for chart, result in outcome.charts]
-        tables = [Visual(kind="table", result_id=each) for each in answer.result_ids[-1:]]
+        # In Markdown, a chart brings its table.
+        shown = [each.result_id for each in charts if suffix == ".md"]
+        tables = [Visual(kind="table", result_id=each) for each in answer.result_ids[-1:] if each not in shown]
         heading, cautions = Passage(text=" ".join(outcome.run.question.split())[:300]), outcome.cautions
         cautions = [*dict.fromkeys([*outcome.warnings, *cautions])]
         sections.append(Section(heading=heading, body=answer, cautions=(*cautions,), visuals=(*charts, *tables)))

@@ -11,18 +11,18 @@ from tallyclaw.app import App
 from tallyclaw.autopilots.definition import Schedule
 from tallyclaw.autopilots.register import Clock, Register
 from tallyclaw.autopilots.standing import Autopilot, Firing, Reason
-from tallyclaw.errors import Conflict, NotFound, StoreError, TallyclawError, UsageError
+from tallyclaw.errors import Conflict, NotFound, StoreError, UsageError
 from tallyclaw.scheduler import managing
 from tallyclaw.scheduler.firings import Firings
 from tallyclaw.scheduler.guests import Withdrawn, check_still_shared
 from tallyclaw.scheduler.slots import deal_with_slots, needs_a_look
-from tallyclaw.scheduler.telling import stale_at
+from tallyclaw.scheduler.telling import cause_of, stale_at
 from tallyclaw.scheduler.watching import Settling, digest_of
 from tallyclaw.scheduler.work import sources_of, watched_files
 from tallyclaw.shelf import Shelf
 from tallyclaw.store.autopilots import count_at_work
 from tallyclaw.store.database import new_id
-from tallyclaw.threads import Interrupted, checkpoint
+from tallyclaw.threads import checkpoint
 
 Chore = Callable[[], bool]
 """True if it has queued a run."""
@@ -73,8 +73,9 @@ class Rounds:
                 self._look(app, register, register.get(autopilot_id))
             except StoreError:
                 raise
-            except TallyclawError as error:
-                firings.pause(firings.cause_of(error), new_id("notice"))
+            except Exception as error:  # noqa: BLE001  (it would otherwise stop firing, and only the log would say so)
+                checkpoint()
+                firings.pause(cause_of(app, error), new_id("notice"))
             return self.begin(app, autopilot_id)
         except NotFound:
             if register.find(autopilot_id):
@@ -100,12 +101,13 @@ class Rounds:
                 if has_room := _has_room(app, firing):
                     firings.begin(firing)
                 return has_room
-        except (StoreError, Interrupted):
+        except StoreError:
             raise
         except Exception as error:  # noqa: BLE001  (it becomes the firing's failure)
+            checkpoint()
             if isinstance(error, Withdrawn):
                 firings.pause(str(error), firing.id)
-            firings.refuse(firing, firings.cause_of(error))
+            firings.refuse(firing, cause_of(app, error))
             return False
 
     def _may_be_due(self, autopilot: Autopilot, now: float) -> bool:

@@ -54,6 +54,10 @@ def news_of(
     return news, next_seen.model_dump_json()
 
 
+def cause_of(app: App, error: Exception) -> str:
+    return app.redacted(str(error) if isinstance(error, TallyclawError) else f"{type(error).__name__}: {error}")
+
+
 def stale_at(definition: Definition, seen: str | None) -> float | None:
     """When a firing would next find a source stale. One that waits for a file would otherwise never notice."""
     known = Seen.of(seen)

@@ -12,7 +12,7 @@ from tallyclaw.autopilots.definition import Ask, Definition, OnThreshold, Replay
 from tallyclaw.autopilots.figures import Figures, figures_of
 from tallyclaw.autopilots.original import OwnCopy, place_of
 from tallyclaw.autopilots.seen import Seen, uses_of
-from tallyclaw.autopilots.supply import facts_of, kinds_of
+from tallyclaw.autopilots.supply import Use, facts_of, kinds_of
 from tallyclaw.autopilots.thresholds import watched_by
 from tallyclaw.charts.events import ChartMade
 from tallyclaw.errors import NotFound, SourceError, TallyclawError, UsageError
@@ -66,7 +66,9 @@ def prepare(
     is_new = not (before and stored and before.condition == definition.condition)
     if isinstance(definition.condition, OnThreshold) and is_new and isinstance(work, Replay) and seen.latest:
         watched_by(definition.condition, seen.latest)
-    check_folders(app, definition, sources_of(app, definition, original))
+    check_folders(app, definition, sources := sources_of(app, definition, original))
+    if definition.stale_after_hours and not seen.tables:
+        seen = _with_every_file(app, seen, sources)
     return Kept(original, seen.model_dump_json())
 
 
@@ -108,6 +110,13 @@ def figures_in(app: App, named: str) -> dict[str, float]:
     if not original.chat_id:
         return {}
     return _first_figures(app, original, named, app.evidence(app.catalog([]), original.chat_id)).by_label()
+
+
+def _with_every_file(app: App, seen: Seen, sources: Sequence[Source]) -> Seen:
+    """Until a firing has shown which tables it uses. If they never changed again, there might be no firing."""
+    catalog, now = _opened(app, [each for each in sources if not each.is_live]), time.time()
+    tables = facts_of(catalog, {each.name: Use() for each in catalog.tables}, {}, now, now)
+    return seen.model_copy(update={"tables": tables, "looked_at": now})
 
 
 def _reading(definition: Definition) -> object:

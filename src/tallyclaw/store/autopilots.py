@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from tallyclaw.errors import NotFound
-from tallyclaw.store.database import Database
+from tallyclaw.store.database import Database, start_of_today
 
 KEPT_FIRINGS = 100
 """The latest, and as many again of the latest that had something to tell."""
@@ -85,12 +85,15 @@ class AutopilotRows:
         return bool(self._database.row("SELECT 1 FROM firings WHERE autopilot = ? AND slot = ?", autopilot_id, slot))
 
     def prune(self, autopilot_id: str) -> None:
+        """What cost something today stays, since the day's cap is counted from the logs of the runs."""
+        was_paid_today = "json_extract(record, '$.cost') > 0 AND json_extract(record, '$.ended_at') >= ?4"
         latest = "SELECT id FROM firings WHERE autopilot = ?1 AND {} ORDER BY rowid DESC LIMIT ?2"
         told = "json_extract(record, '$.news.is_told')"
         self._database.rows(
             f"DELETE FROM firings WHERE autopilot = (SELECT id FROM autopilots WHERE id = ?1 AND principal = ?3) "
-            f"AND NOT {_IS_OPEN} AND id NOT IN ({latest.format('true')}) AND id NOT IN ({latest.format(told)})",
-            *(autopilot_id, KEPT_FIRINGS, self._principal),
+            f"AND NOT {_IS_OPEN} AND id NOT IN ({latest.format('true')}) AND id NOT IN ({latest.format(told)}) "
+            f"AND NOT ({was_paid_today})",
+            *(autopilot_id, KEPT_FIRINGS, self._principal, start_of_today()),
         )
 
     def count_unread(self, autopilot_id: str) -> int:

@@ -79,6 +79,15 @@ class EventLog:
     def of_run(self, run_id: str, *kinds: type[E]) -> list[E]:
         return self._read(kinds, "runs.id = ?", run_id)
 
+    def of_run_and_its_asides(self, run_id: str, *kinds: type[E]) -> list[E]:
+        """With those of the runs that it had work apart, such as a reviewer's."""
+        asides = """
+            SELECT aside.id FROM runs AS whole JOIN chats ON chats.parent = whole.chat
+            JOIN runs AS aside ON aside.chat = chats.id
+            WHERE whole.id = ? AND json_extract(aside.configuration, '$.within') = whole.id
+        """
+        return self._read(kinds, f"runs.id IN (SELECT ? UNION {asides})", run_id, run_id)
+
     def of_run_with(self, run_id: str, kind: type[E], fields: Mapping[str, Sequence[str]]) -> list[E]:
         """Those in which each of these fields has one of its values."""
         condition = " AND json_extract(payload, ?) IN (SELECT value FROM json_each(?))" * len(fields)

@@ -8,7 +8,8 @@ from tallyclaw.store.database import Database
 
 LetterState = Literal["waiting", "posted", "sent", "failed"]
 """One that is `posted` is in its channel's outbox."""
-KEPT_SECONDS = 90 * 24 * 3600
+KEPT_LETTERS = 100
+"""The latest of one autopilot to one place, which may be down for good."""
 _IS_OPEN = "state IN ('waiting', 'posted')"
 
 
@@ -40,6 +41,9 @@ class LetterRows:
             "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
             *(channel, autopilot, subject, room, thread, content, time.time()),
         )
+        alike = "SELECT id FROM letters WHERE channel = ? AND autopilot = ? AND room = ? AND thread = ?"
+        sql = f"DELETE FROM letters WHERE id IN ({alike} ORDER BY id DESC LIMIT -1 OFFSET ?)"
+        self._database.rows(sql, channel, autopilot, room, thread, KEPT_LETTERS)
 
     def channels_in_use(self) -> list[str]:
         """Those in which anyone has a private chat with the bot."""
@@ -68,9 +72,6 @@ class LetterRows:
 
     def remove(self, row: LetterRow) -> None:
         self._database.rows("DELETE FROM letters WHERE id = ?", row.id)
-
-    def prune(self) -> None:
-        self._database.rows("DELETE FROM letters WHERE at < ?", time.time() - KEPT_SECONDS)
 
     def _where(self, condition: str, *values: str | int) -> list[LetterRow]:
         return [LetterRow(*row) for row in self._database.rows(f"SELECT * FROM letters WHERE {condition}", *values)]

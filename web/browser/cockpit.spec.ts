@@ -100,9 +100,9 @@ test("a simulated gateway shows beside our own runs, and read-only mode hides it
 for (const version of ["2026.6.11", "2026.9.6"]) {
   test.describe(`OpenClaw ${version}`, () => {
     test.use({ version });
+    test.slow();
 
     test("is watched, steered, and found again after a restart", async ({ page, server, gateway }) => {
-      test.slow();
       const patiently = expect.configure({ timeout: 90_000 });
       const received: Promise<string>[] = [];
       page.on("response", (each) => each.url().includes("/api/") && received.push(each.text().catch(String)));
@@ -141,7 +141,9 @@ for (const version of ["2026.6.11", "2026.9.6"]) {
       gateway.end();
       await expect(page.getByRole("link", { name: "Gateway down" })).toBeVisible();
       await expect(nightly).toContainText("Stale");
-      expect((await Promise.all(received)).filter((text) => text.includes(gateway.token))).toEqual([]);
+      const all = (await Promise.all(received)).join("\n");
+      expect(all.includes(gateway.token)).toBe(false);
+      expect(all.includes('"name":"openclaw_gateway_token","value":"••••"')).toBe(true);
     });
   });
 }

@@ -85,7 +85,6 @@ export const cockpit = {
   Now: "当前",
   Older: "较早",
   "One is saved": "已保存",
-  "Only reads": "只读取",
   "Only this agent": "只看此智能体",
   "Only this session": "只看此会话",
   "Open it": "打开",
@@ -103,7 +102,6 @@ export const cockpit = {
   "Run now": "立即运行",
   "Runs, tool calls, approvals and schedules show here as they happen.":
     "运行、工具调用、审批和定时任务会实时显示在这里。",
-  Schedule: "定时任务",
   Schedules: "定时任务",
   "Schedules on": "已启用的定时任务",
   "Search the audit trail": "搜索审计记录",

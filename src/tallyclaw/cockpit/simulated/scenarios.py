@@ -124,8 +124,8 @@ def discord(world: World) -> Steps:
     """An agent at work in a Discord channel"""
     world.channel("discord")
     key = world.session("discord:channel:1029384756", kind="group", channel="discord", displayName="discord:#analytics")
-    world.talk(key, "mira: @bot are you there?", "Yes. Ask me about the shop's data.", 20)
-    for who, (_, _, question, file, answer) in zip(cycle(("mira", "tomas", "ade")), cycle(_WORK)):
+    world.talk(key, "member1: @bot are you there?", "Yes. Ask me about the shop's data.", 20)
+    for who, (_, _, question, file, answer) in zip(cycle(("member1", "member2", "member3")), cycle(_WORK)):
         world.begin_run(key, f"{who}: @bot {question}")
         task = world.task(f"Answer {who} in #analytics", key)
         yield 2

@@ -72,6 +72,28 @@ def test_the_life_of_an_autopilot_by_api(api, wire):
     assert api.refusal("GET", route)[0] == 404
 
 
+def test_what_can_be_replayed_is_listed_and_a_firings_report_is_not(api, wire):
+    wire.script(say("Hello."), *TOTAL)
+    api.settled(api.ask("Hello"))
+    api.settled(api.ask("Total fare?"))
+    made = api("POST", "/sessions/chat/reports", {})
+    report, answer = listed = api("GET", "/replayable")
+    assert (report["id"], answer["title"]) == (made["report_id"], "Total fare?")
+    assert api("GET", "/replayable", search=" FARE?") == [answer]
+    assert api("GET", f"/replayable/{answer['id']}")["figures"] == [{"label": "fare", "value": 1234}]
+    assert api.refusal("GET", "/replayable/pyproject.toml")[0] == 404
+
+    work = {"kind": "replay", "of": report["id"]}
+    api("POST", "/autopilots", FARES | {"work": work, "condition": {"kind": "on_change"}})
+    api("POST", "/autopilots/fares/run")
+    quiet = last_firing(api, "completed")
+    assert api("GET", "/autopilots/fares/firings", told=True)["firings"] == []
+    assert api("GET", "/autopilots/fares")["last_told"] is None
+    assert (api("GET", "/reports"), api("GET", "/replayable")) == ([made], listed)
+    [replayed] = api("GET", "/reports", session_id=quiet["chat_id"])
+    assert api("GET", f"/reports/{replayed['report_id']}") == replayed
+
+
 def test_a_read_only_server_fires_nothing(serve, app):
     api = serve(read_only=True)
     assert api("GET", "/autopilots")["autopilots"] == []

@@ -56,6 +56,8 @@ test("an answer is scheduled, tells what moved and what broke, and a proposal wa
   await page.getByRole("link", { name: "All autopilots" }).click();
   await button("Run now").click();
   await expect(page.getByRole("article")).toContainText("1 new");
+  await page.reload();
+  await expect(page.getByRole("link", { name: "Autopilots 1 unread" })).toBeVisible();
   await page.getByRole("link", { name: /is now above 1,500/ }).click();
   await expect(page.getByRole("row", { name: /Bronx/ }).first()).toContainText("+400");
   await expect(page.getByRole("link", { name: "Autopilots", exact: true })).toBeVisible();
@@ -75,6 +77,7 @@ test("an answer is scheduled, tells what moved and what broke, and a proposal wa
   await button("Pause").click();
   await expect(page.getByText("Paused", { exact: true })).toBeVisible();
   await button("Resume").click();
+  await expect(button("Pause")).toBeVisible();
 
   writeFileSync(rides, RIDES);
   await button("Edit").click();

@@ -60,7 +60,7 @@ def run_publish(app: App, named: str, out: Path | None, revises: str | None, *, 
 
 
 def list_reports(app: App, *, as_json: bool) -> None:
-    ledgers = (app.studio(chat_id).ledger for chat_id in app.records.ledger.chats_with(Report.kind))
+    ledgers = (app.studio(chat_id).ledger for chat_id in app.records.ledger.chats_with(Report.kind, with_firings=False))
     drafts = [
         {"id": each.report_id, "version": each.version, "title": each.title.text, "session_id": ledger.chat_id}
         for ledger in ledgers

@@ -25,7 +25,10 @@ class LedgerRows:
             return str(row["chat"])
         raise NotFound(f'There is no "{entry_id}".')
 
-    def chats_with(self, kind: str) -> list[str]:
-        """The latest first."""
-        sql = "SELECT chat FROM ledger WHERE kind = ? AND principal = ? GROUP BY chat ORDER BY max(rowid) DESC"
-        return [chat for (chat,) in self._database.rows(sql, kind, self._principal)]
+    def chats_with(self, kind: str, *, with_firings: bool = True) -> list[str]:
+        """The latest first. The chat of an autopilot's firing is its own parent, until someone asks in it."""
+        sql = """
+            SELECT chat FROM ledger WHERE kind = ? AND principal = ? GROUP BY chat
+            HAVING ? OR (SELECT parent FROM chats WHERE chats.id = chat) IS NOT chat ORDER BY max(rowid) DESC
+        """
+        return [chat for (chat,) in self._database.rows(sql, kind, self._principal, with_firings)]

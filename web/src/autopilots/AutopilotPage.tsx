@@ -1,6 +1,7 @@
 import { Anchor, Group, Tabs, Text } from "@mantine/core";
 import { Link, useNavigate, useParams } from "react-router";
 import { Refusal } from "../api/client";
+import { useProjects } from "../api/queries";
 import { t } from "../language";
 import { dollars, relative } from "../language/formats";
 import { Caution, Failure, Loaded } from "../parts/Loaded";
@@ -11,10 +12,11 @@ import { Controls } from "./Controls";
 import { History } from "./History";
 import { NewsFeed } from "./NewsFeed";
 import { type Autopilot, autopilotPath, isOpen, useAutopilot, useChatApps, useOriginal } from "./queries";
-import { Obstacles, Proposals, State } from "./Standing";
+import { Obstacles, Proposals, State, usePassingTime } from "./Standing";
 import { amount, conditionInWords, FORMATS, momentIn, outcomeOf, triggerInWords } from "./words";
 
 export default function AutopilotPage() {
+  usePassingTime();
   const { id = "" } = useParams();
   const { read_only } = useAccess();
   const found = useAutopilot(id);
@@ -87,6 +89,7 @@ function About({ autopilot }: { autopilot: Autopilot }) {
     stale_after_hours,
   } = autopilot;
   const original = useOriginal(work.kind === "replay" && !guest ? work.of : "");
+  const project = useProjects().data?.projects.find(({ id }) => id === autopilot.project_id);
   const apps = useChatApps();
   const places = deliveries.map((each) => {
     if (each.kind === "console") return t("This console");
@@ -95,6 +98,7 @@ function About({ autopilot }: { autopilot: Autopilot }) {
     return each.room ? `${app} (${each.room})` : app;
   });
   const read = datasets.length ? datasets : (original.data?.datasets ?? []);
+  const figures = original.data?.figures ?? [];
   const zone = trigger.kind === "schedule" ? trigger.zone : undefined;
   return (
     <Terms
@@ -115,8 +119,13 @@ function About({ autopilot }: { autopilot: Autopilot }) {
           work.kind === "skill" &&
             [work.name, ...Object.entries(work.arguments).map((each) => each.join(": "))].join(" · "),
         ],
-        [t("Reads"), read.map(({ title }) => title).join(", ")],
-        [t("Tells"), conditionInWords(autopilot.condition)],
+        [
+          t("Reads"),
+          read.map(({ title }) => title).join(", ") ||
+            (work.kind !== "replay" && !autopilot.project_id && t("Every dataset")),
+        ],
+        [t("Project"), project?.name ?? null],
+        [t("Tells"), conditionInWords(autopilot.condition, figures.length === 1 ? figures[0]?.label : "")],
         [t("Goes to"), places.join("\n")],
         [
           t("Budget"),

@@ -9,12 +9,13 @@ import { Page } from "../parts/Page";
 import { useAccess } from "../shell/SignIn";
 import { QuickControls } from "./Controls";
 import { type Autopilot, autopilotPath, useAutopilots } from "./queries";
-import { Obstacles, Proposals, State } from "./Standing";
+import { Obstacles, Proposals, State, usePassingTime } from "./Standing";
 import { momentIn, triggerInWords } from "./words";
 
 const FEW = 8;
 
 export default function AutopilotsPage() {
+  usePassingTime();
   const found = useAutopilots();
   const adding = !useAccess().read_only && (
     <Button component={Link} to="/autopilots/new" leftSection={<Plus size={16} />}>

@@ -15,8 +15,8 @@ function useControls({ id, is_paused, last_firing }: Autopilot) {
     "autopilots",
   );
   return {
-    run: { disabled: isOpen(last_firing), onClick: () => run.isPending || run.mutate() },
-    turn: { onClick: () => turn.isPending || turn.mutate() },
+    run: { disabled: isOpen(last_firing) || run.isPending, onClick: () => run.mutate() },
+    turn: { onClick: () => turn.mutate() },
     turning: is_paused ? { label: t("Resume"), icon: CirclePlay } : { label: t("Pause"), icon: Pause },
   };
 }

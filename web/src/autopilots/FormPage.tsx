@@ -1,7 +1,7 @@
 import { Button, Group, NumberInput, Stack, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { type FormEvent, useState } from "react";
-import { Link, Navigate, useNavigate, useParams, useSearchParams } from "react-router";
+import { Link, Navigate, useLocation, useNavigate, useParams, useSearchParams } from "react-router";
 import { api, ofChat, ofRun, reply } from "../api/client";
 import { queries, useSubmission } from "../api/queries";
 import { t } from "../language";
@@ -14,6 +14,9 @@ import { type Autopilot, autopilotPath, ofAutopilot, useAutopilots, useOriginal 
 import { ConditionFields, DeliveryFields } from "./TellingFields";
 import { TriggerFields } from "./TriggerFields";
 import { DataFields, WorkFields } from "./WorkFields";
+
+/** By the entry in the browser's history, so that Back from another page finds the form as it was left. */
+const unsaved = new Map<string, Draft>();
 
 export default function FormPage() {
   const { id } = useParams();
@@ -72,8 +75,9 @@ type FormProps = { opened: Draft; own?: Autopilot["datasets"]; autopilot?: Autop
 
 function Form({ opened, own = [], autopilot }: FormProps) {
   const navigate = useNavigate();
-  const [draft, setDraft] = useState(opened);
-  const fields = { draft, change: (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes })) };
+  const { pathname, search, key } = useLocation();
+  const visit = `${pathname}${search} ${key}`;
+  const [draft, setDraft] = useState(unsaved.get(visit) ?? opened);
   const title = useOriginal(draft.work === "replay" ? draft.of : "").data?.title;
   const others = useAutopilots().data?.autopilots.filter(({ id }) => id !== autopilot?.id) ?? [];
   const subject = { replay: title ?? "", ask: draft.prompt, skill: draft.skill }[draft.work];
@@ -88,9 +92,17 @@ function Form({ opened, own = [], autopilot }: FormProps) {
         ? api.PUT("/api/autopilots/{autopilot_id}", { ...ofAutopilot(autopilot.id), body })
         : api.POST("/api/autopilots", { body }),
     );
+    unsaved.delete(visit);
     queries.setQueryData(["autopilots", "one", saved.id], saved);
     navigate(autopilotPath(saved.id), { replace: true });
   }, "autopilots");
+
+  function change(changes: Partial<Draft>) {
+    const changed = { ...(unsaved.get(visit) ?? opened), ...changes };
+    unsaved.set(visit, changed);
+    setDraft(changed);
+    if (save.error) save.reset();
+  }
 
   // A form's `action` would reset its fields, also after a refusal.
   function submit(event: FormEvent) {
@@ -98,6 +110,7 @@ function Form({ opened, own = [], autopilot }: FormProps) {
     if (!save.isPending) save.mutate();
   }
 
+  const fields = { draft, change };
   return (
     <form onSubmit={submit}>
       <Stack gap="xl">
@@ -124,7 +137,7 @@ function Form({ opened, own = [], autopilot }: FormProps) {
             withAsterisk={false}
             maxLength={80}
             value={draft.name}
-            onChange={(event) => fields.change({ name: event.target.value })}
+            onChange={(event) => change({ name: event.target.value })}
           />
           <Limits {...fields} />
         </Section>

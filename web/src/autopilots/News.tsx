@@ -4,7 +4,7 @@ import type { CSSProperties } from "react";
 import type { Schemas } from "../api/client";
 import { language, type Phrase, t } from "../language";
 import { Caution, Failure } from "../parts/Loaded";
-import { amount } from "./words";
+import { amount, momentIn } from "./words";
 
 type Move = Schemas["Move"];
 
@@ -15,6 +15,7 @@ const TROUBLES: Record<Exclude<Schemas["Trouble"]["kind"], "failed">, Phrase> = 
 };
 
 export function News({ news: { headline, troubles, moves, notes } }: { news: Schemas["News"] }) {
+  const since = moves[0]?.since;
   return (
     <>
       {/* With troubles, the headline only repeats the first of them. */}
@@ -47,6 +48,11 @@ export function News({ news: { headline, troubles, moves, notes } }: { news: Sch
           {line}
         </Text>
       ))}
+      {since && (
+        <Text size="xs" c="dimmed">
+          {t("Compared with {time}", { time: momentIn(since) })}
+        </Text>
+      )}
     </>
   );
 }
@@ -60,7 +66,7 @@ function MoveView({ move }: { move: Move }) {
         <Text size="sm" fw={600} className="words">
           {label}
         </Text>
-        <Group gap={6} fz="sm">
+        <Group gap={6} fz="sm" ml="auto">
           <Text span inherit c="dimmed">
             {shown(before)}
           </Text>

@@ -67,7 +67,7 @@ function Story({ firing, isLatest, isTheOwners }: { firing: Firing; isLatest: bo
   // It keeps its mark for as long as it is on view.
   const [isNew, setNew] = useState(false);
   if (firing.is_unread && !isNew) setNew(true);
-  const [showsAnswer, showAnswer] = useState(isLatest);
+  const [showsAnswer, showAnswer] = useState(isLatest || (firing.is_unread && !news?.moves.length));
   const at = firing.ended_at ?? firing.scheduled_for;
   if (!news) return null;
   return (

@@ -1,10 +1,21 @@
-import { Badge, Loader, Text } from "@mantine/core";
+import { Anchor, Badge, Loader, Text } from "@mantine/core";
+import { useForceUpdate, useInterval } from "@mantine/hooks";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { api, ofRun, reply } from "../api/client";
 import { Request } from "../chat/ApprovalCard";
+import { Warnings } from "../chat/TurnView";
 import { type Phrase, t } from "../language";
 import { relative } from "../language/formats";
 import { Caution, Failure } from "../parts/Loaded";
+import { chatPath } from "../shell/ChatList";
 import { type Autopilot, isAtWork } from "./queries";
 import { momentIn } from "./words";
+
+/** A page that says "in 5 minutes" is drawn again as they pass, though nothing that it fetches has changed. */
+export function usePassingTime() {
+  useInterval(useForceUpdate(), 20_000, { autoInvoke: true });
+}
 
 function stateOf(autopilot: Autopilot): { label: Phrase; color?: string } {
   if (autopilot.proposals.length) return { label: "Needs you", color: "orange" };
@@ -26,11 +37,12 @@ export function State({ autopilot }: { autopilot: Autopilot }) {
 
 /** Why it is not doing what it should. */
 export function Obstacles({ autopilot }: { autopilot: Autopilot }) {
-  const { is_paused, pause_reason, failures, backs_off_until, problem } = autopilot;
+  const { trigger, is_paused, pause_reason, failures, backs_off_until, problem } = autopilot;
   return (
     <>
       {is_paused && <Failure cause={pause_reason} />}
-      {backs_off_until && (
+      {/* After one failure, most schedules are not held up at all. */}
+      {backs_off_until && (failures > 1 || trigger.kind === "file_change") && (
         <Caution>
           {t("It has failed {count} time(s) in a row, and will not start by itself before {time}.", {
             count: failures,
@@ -46,6 +58,7 @@ export function Obstacles({ autopilot }: { autopilot: Autopilot }) {
 export function Proposals({ autopilot }: { autopilot: Autopilot }) {
   return autopilot.proposals.map((proposal) => (
     <Request key={proposal.id} approval={proposal}>
+      {!autopilot.guest && <ItsRun runId={proposal.run_id} />}
       {proposal.expires_at && (
         <Text size="sm" c="dimmed" title={momentIn(proposal.expires_at)}>
           {t("Unless you answer, it expires {when} and is not done.", { when: relative(proposal.expires_at) })}
@@ -53,4 +66,22 @@ export function Proposals({ autopilot }: { autopilot: Autopilot }) {
       )}
     </Request>
   ));
+}
+
+/** What a chat would show above the same request. */
+function ItsRun({ runId }: { runId: string }) {
+  const turn = useQuery({
+    queryKey: ["run", runId, "waiting_approval"],
+    queryFn: () => reply(api.GET("/api/runs/{run_id}", ofRun(runId))),
+  }).data;
+  return (
+    turn && (
+      <>
+        <Warnings turn={turn} />
+        <Anchor component={Link} to={chatPath(turn.chat_id)} size="sm">
+          {t("See what led to it")}
+        </Anchor>
+      </>
+    )
+  );
 }

@@ -89,7 +89,7 @@ function ThresholdFields({ draft, change }: FieldProps) {
 const ICONS = { console: Inbox, channel: MessageCircle, folder: Folder };
 
 export function DeliveryFields({ draft: { deliveries }, change }: FieldProps) {
-  const apps = useChatApps().filter(({ needs }) => !needs.length);
+  const apps = useChatApps().filter(({ state }) => state !== "off");
   const add = (delivery: Delivery) => () => change({ deliveries: [...deliveries, delivery] });
   return (
     <>

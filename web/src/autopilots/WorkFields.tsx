@@ -1,16 +1,17 @@
-import { Anchor, Autocomplete, Group, NativeSelect, Select, SimpleGrid, Stack, Text, Textarea } from "@mantine/core";
+import { Anchor, Group, NativeSelect, Select, Stack, Text, Textarea } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { keepPreviousData, useQueries, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { useRoster } from "../agents/queries";
 import { api, reply, type Schemas } from "../api/client";
-import { datasetQuery, useDatasets, useProjects } from "../api/queries";
+import { useDatasets, useProjects } from "../api/queries";
 import { DatasetChoice } from "../data/DatasetChoice";
 import { t } from "../language";
 import { relative } from "../language/formats";
 import { Failure } from "../parts/Loaded";
-import { isMine, ofSkill, useSkills } from "../skills/queries";
+import { isMine, useSkills } from "../skills/queries";
+import { ParameterFields, useProcedure } from "../skills/Running";
 import type { FieldProps } from "./draft";
 import { Hint, Kinds } from "./fields";
 import { useOriginal } from "./queries";
@@ -48,7 +49,10 @@ function ReplayFields({ draft, change }: FieldProps) {
   if (title && !listed.has(draft.of)) options.push({ value: draft.of, label: title });
   return (
     <>
-      <Hint>{t("Its queries run again on the data as it is then. That needs no model, and costs nothing.")}</Hint>
+      <Hint>
+        {t("Its queries run again on the data as it is then. That needs no model, and costs nothing.")}{" "}
+        {t("A query for a fixed week keeps that week.")}
+      </Hint>
       <Select
         label={t("Answer or report")}
         placeholder={t("Search your questions and reports")}
@@ -146,17 +150,7 @@ function ProjectField({ draft, change }: FieldProps) {
 
 function SkillFields({ draft, change }: FieldProps) {
   const skills = useSkills().data?.skills.filter((each) => isMine(each) && !each.awaits_review);
-  const procedure = useQuery({
-    queryKey: ["skills", "procedure", draft.skill],
-    queryFn: () => reply(api.GET("/api/procedures/{name}", ofSkill(draft.skill))),
-    enabled: !!draft.skill,
-  });
-  const tables = useQueries({ queries: draft.datasets.map(datasetQuery) }).flatMap(({ data }) => data?.tables ?? []);
-  const offered = {
-    table: tables.map((table) => table.name),
-    column: tables.flatMap((table) => table.columns.map((column) => column.name)),
-    value: [],
-  };
+  const parameters = useProcedure(draft.skill).data?.parameters;
   return (
     <>
       <Group grow align="start" gap="sm">
@@ -176,21 +170,13 @@ function SkillFields({ draft, change }: FieldProps) {
         </Anchor>
       )}
       {draft.skill && <Hint>{skills?.find(({ name }) => name === draft.skill)?.description}</Hint>}
-      {procedure.data && (
-        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
-          {procedure.data.parameters.map((each) => (
-            <Autocomplete
-              key={each.name}
-              label={each.name}
-              placeholder={each.default ?? ""}
-              required={each.default === null}
-              data={[...new Set(offered[each.kind])]}
-              limit={50}
-              value={draft.arguments[each.name] ?? ""}
-              onChange={(value) => change({ arguments: { ...draft.arguments, [each.name]: value } })}
-            />
-          ))}
-        </SimpleGrid>
+      {parameters && (
+        <ParameterFields
+          parameters={parameters}
+          datasets={draft.datasets}
+          given={draft.arguments}
+          onChange={(given) => change({ arguments: given })}
+        />
       )}
     </>
   );

@@ -1,5 +1,6 @@
 import type { Schemas } from "../api/client";
 import { cronOf, type Timing, timingOf } from "./timing";
+import { ownZone } from "./words";
 
 type Typed = number | string;
 
@@ -36,7 +37,7 @@ export function blankDraft(): Draft {
     name: "",
     trigger: "schedule",
     timing: timingOf("0 9 * * 1"),
-    zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    zone: ownZone(),
     work: "replay",
     of: "",
     prompt: "",

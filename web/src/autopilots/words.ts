@@ -36,17 +36,23 @@ function listed(items: string[]): string {
   return new Intl.ListFormat(language).format(items);
 }
 
-/** On the clocks of that zone, if the browser knows it. */
+/** On the clocks of that zone, if the browser knows it. Any but the reader's own is named. */
 export function momentIn(seconds: number, zone?: string): string {
   const parts = { weekday: "short", day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" } as const;
   const date = new Date(seconds * 1000);
   const style = { ...parts, hourCycle: "h23", year: isThisYear(date) ? undefined : "numeric" } as const;
   try {
-    return date.toLocaleString(language, { ...style, timeZone: zone });
+    return date.toLocaleString(language, {
+      ...style,
+      timeZone: zone,
+      timeZoneName: zone && zone !== ownZone() ? "short" : undefined,
+    });
   } catch {
     return date.toLocaleString(language, { ...style, timeZoneName: "short" });
   }
 }
+
+export const ownZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const isThisYear = (date: Date) => date.getFullYear() === new Date().getFullYear();
 
@@ -72,9 +78,9 @@ export function triggerInWords({ trigger, words }: Autopilot): string {
   return trigger.kind === "schedule" ? scheduleInWords(trigger, words) : t("When a file changes");
 }
 
-export function conditionInWords(condition: Autopilot["condition"]): string {
+export function conditionInWords(condition: Autopilot["condition"], onlyFigure = ""): string {
   if (condition.kind !== "threshold") return t(condition.kind === "always" ? "Every time" : "When a figure changes");
-  const values = { figure: condition.figure || t("its figure"), value: amount(condition.value) };
+  const values = { figure: condition.figure || onlyFigure || t("its figure"), value: amount(condition.value) };
   return t(
     condition.direction === "above" ? "When {figure} rises above {value}" : "When {figure} falls below {value}",
     values,

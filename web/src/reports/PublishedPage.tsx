@@ -12,7 +12,7 @@ import { Loaded } from "../parts/Loaded";
 import { Page } from "../parts/Page";
 import { useAccess } from "../shell/SignIn";
 import { Difference, Export, type FetchFile, Preview, VersionChoice } from "./parts";
-import { useDrafts, useReceipts } from "./queries";
+import { useDraft, useReceipts } from "./queries";
 import { Review } from "./Review";
 
 type Receipt = Schemas["Receipt"];
@@ -35,7 +35,7 @@ function Published({ receipts }: { receipts: Receipt[] }) {
   const [isDeleting, deleting] = useDisclosure();
   const { read_only } = useAccess();
   const { artifact_id, title, at = 0, sha256, is_checked, chat_id, draft } = receipts[version - 1] as Receipt;
-  const hasDraft = useDrafts().data?.some((each) => each.report_id === artifact_id);
+  const hasDraft = useDraft(artifact_id).isSuccess;
   const old = receipts[compared - 1]?.draft;
   const path = { artifact_id };
   const fetchFile: FetchFile = (kind) =>

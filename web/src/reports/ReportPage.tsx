@@ -3,7 +3,7 @@ import { useDisclosure } from "@mantine/hooks";
 import { CalendarClock, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate, useParams } from "react-router";
-import { api, reply, type Schemas } from "../api/client";
+import { api, Refusal, reply, type Schemas } from "../api/client";
 import { forget, useAction, useDatasets, useSubmission } from "../api/queries";
 import { replayPath } from "../autopilots/queries";
 import { language, t } from "../language";
@@ -14,25 +14,20 @@ import { Page } from "../parts/Page";
 import { chatPath } from "../shell/ChatList";
 import { useAccess } from "../shell/SignIn";
 import { Difference, Export, type FetchFile, Preview, VersionChoice } from "./parts";
-import { ofReport, useDrafts, useReview } from "./queries";
+import { ofReport, useDraft, useReview } from "./queries";
 import { Review } from "./Review";
 
 export default function ReportPage() {
-  const { id } = useParams();
-  return (
-    <Loaded query={useDrafts()}>
-      {(drafts) => {
-        const draft = drafts.find((each) => each.report_id === id);
-        return draft ? (
-          <Draft key={id} draft={draft} />
-        ) : (
-          <div className="column">
-            <Caution>{t("There is no such report.")}</Caution>
-          </div>
-        );
-      }}
-    </Loaded>
-  );
+  const { id = "" } = useParams();
+  const found = useDraft(id);
+  if (found.error instanceof Refusal && found.error.status === 404) {
+    return (
+      <div className="column">
+        <Caution>{t("There is no such report.")}</Caution>
+      </div>
+    );
+  }
+  return <Loaded query={found}>{(draft) => <Draft key={id} draft={draft} />}</Loaded>;
 }
 
 function Draft({ draft: { report_id, chat_id, title, version: latest } }: { draft: Schemas["DraftView"] }) {

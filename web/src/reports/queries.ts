@@ -13,6 +13,13 @@ export function useDrafts(session_id?: string, progress = "") {
   });
 }
 
+export function useDraft(id: string) {
+  return useQuery({
+    queryKey: ["reports", "one", id],
+    queryFn: () => reply(api.GET("/api/reports/{report_id}", ofReport(id))),
+  });
+}
+
 export function useReceipts() {
   return useQuery({ queryKey: ["artifacts"], queryFn: () => reply(api.GET("/api/artifacts")) });
 }

@@ -17,12 +17,16 @@ const KINDS: Record<Parameter["kind"], Phrase> = { table: "Table", column: "Colu
 
 export const hasProcedure = (skill: Skill) => skill.files.some(({ path }) => path === "procedure.json");
 
-export function Running({ name }: { name: string }) {
-  const found = useQuery({
+export function useProcedure(name: string) {
+  return useQuery({
     queryKey: ["skills", "procedure", name],
     queryFn: () => reply(api.GET("/api/procedures/{name}", ofSkill(name))),
+    enabled: !!name,
   });
-  return <Loaded query={found}>{({ parameters }) => <Call name={name} parameters={parameters} />}</Loaded>;
+}
+
+export function Running({ name }: { name: string }) {
+  return <Loaded query={useProcedure(name)}>{({ parameters }) => <Call name={name} parameters={parameters} />}</Loaded>;
 }
 
 function Call({ name, parameters }: { name: string; parameters: Parameter[] }) {
@@ -31,12 +35,6 @@ function Call({ name, parameters }: { name: string; parameters: Parameter[] }) {
   const [chosen, setChosen] = useState<string[] | null>(null);
   const [given, setGiven] = useState<Record<string, string>>({});
   const datasets = chosen ?? shelf?.for_new_chats ?? [];
-  const tables = useQueries({ queries: datasets.map(datasetQuery) }).flatMap(({ data }) => data?.tables ?? []);
-  const offered = {
-    table: tables.map((table) => table.name),
-    column: tables.flatMap((table) => table.columns.map((column) => column.name)),
-    value: [],
-  };
   const run = useSubmission(async () => {
     const body = { datasets, arguments: Object.fromEntries(Object.entries(given).filter(([, value]) => value)) };
     const { chat_id } = await reply(api.POST("/api/procedures/{name}/runs", { ...ofSkill(name), body }));
@@ -51,20 +49,7 @@ function Call({ name, parameters }: { name: string; parameters: Parameter[] }) {
         <DatasetChoice datasets={shelf?.datasets ?? []} chosen={datasets} onChange={setChosen} />
         {shelf?.datasets.length === 0 && <Text size="sm">{t("Add a file on the Data page first.")}</Text>}
       </Stack>
-      <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        {parameters.map((each) => (
-          <Autocomplete
-            key={each.name}
-            label={each.name}
-            description={t(KINDS[each.kind])}
-            placeholder={each.default ?? ""}
-            required={each.default === null}
-            data={[...new Set(offered[each.kind])]}
-            limit={50}
-            onChange={(value) => setGiven({ ...given, [each.name]: value })}
-          />
-        ))}
-      </SimpleGrid>
+      <ParameterFields parameters={parameters} datasets={datasets} given={given} onChange={setGiven} />
       <Failure cause={run.error} />
       <Group>
         <Button
@@ -77,5 +62,38 @@ function Call({ name, parameters }: { name: string; parameters: Parameter[] }) {
         </Button>
       </Group>
     </Stack>
+  );
+}
+
+type FieldsProps = {
+  parameters: Parameter[];
+  datasets: string[];
+  given: Record<string, string>;
+  onChange: (given: Record<string, string>) => void;
+};
+
+export function ParameterFields({ parameters, datasets, given, onChange }: FieldsProps) {
+  const tables = useQueries({ queries: datasets.map(datasetQuery) }).flatMap(({ data }) => data?.tables ?? []);
+  const offered = {
+    table: tables.map((table) => table.name),
+    column: tables.flatMap((table) => table.columns.map((column) => column.name)),
+    value: [],
+  };
+  return (
+    <SimpleGrid cols={{ base: 1, xs: 2 }}>
+      {parameters.map((each) => (
+        <Autocomplete
+          key={each.name}
+          label={each.name}
+          description={t(KINDS[each.kind])}
+          placeholder={each.default ?? ""}
+          required={each.default === null}
+          data={[...new Set(offered[each.kind])]}
+          limit={50}
+          value={given[each.name] ?? ""}
+          onChange={(value) => onChange({ ...given, [each.name]: value })}
+        />
+      ))}
+    </SimpleGrid>
   );
 }

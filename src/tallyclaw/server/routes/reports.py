@@ -98,8 +98,8 @@ class Acceptance(Input):
 
 @router.get("/reports")
 def list_drafts(services: Given, session_id: str | None = None) -> list[DraftView]:
-    """The latest version of each."""
-    chats = [session_id] if session_id else services.records.ledger.chats_with(Report.kind)
+    """The latest version of each. Those of an autopilot's firings are listed only with their chat."""
+    chats = [session_id] if session_id else services.records.ledger.chats_with(Report.kind, with_firings=False)
     studios = (services.app.studio(chat_id) for chat_id in chats)
     return [
         _draft(each, studio)
@@ -117,6 +117,13 @@ async def build_report(session_id: str, given: NewReport, services: Given, reque
         return _draft(studio.save(inquiry_into(about, evidence, studio.ledger) or overview_of(evidence, about)), studio)
 
     return await while_wanted(request, build, services.app.studio(session_id))
+
+
+@router.get("/reports/{report_id}")
+def get_draft(report_id: str, services: Given) -> DraftView:
+    """Its latest version."""
+    studio = _studio(services, report_id)
+    return _draft(studio.report(report_id), studio)
 
 
 @router.get("/reports/{report_id}/file", response_class=FileResponse, responses=A_FILE)

@@ -11,7 +11,7 @@ import { useAccess } from "../shell/SignIn";
 import { Controls } from "./Controls";
 import { History } from "./History";
 import { NewsFeed } from "./NewsFeed";
-import { type Autopilot, autopilotPath, isOpen, useAutopilot, useChatApps, useOriginal } from "./queries";
+import { type Autopilot, autopilotPath, isOpen, useAutopilot, useChatApps, useOriginal, usePaired } from "./queries";
 import { Obstacles, Proposals, State, usePassingTime } from "./Standing";
 import { amount, conditionInWords, FORMATS, momentIn, outcomeOf, triggerInWords } from "./words";
 
@@ -91,11 +91,13 @@ function About({ autopilot }: { autopilot: Autopilot }) {
   const original = useOriginal(work.kind === "replay" && !guest ? work.of : "");
   const project = useProjects().data?.projects.find(({ id }) => id === autopilot.project_id);
   const apps = useChatApps();
+  const paired = usePaired();
   const places = deliveries.map((each) => {
     if (each.kind === "console") return t("This console");
     if (each.kind === "folder") return `${each.path} (${FORMATS[each.format]})`;
     const app = apps.find(({ name }) => name === each.channel)?.title ?? each.channel;
-    return each.room ? `${app} (${each.room})` : app;
+    const room = paired.find(({ channel, address }) => channel === each.channel && address === each.room)?.name;
+    return each.room ? `${app} (${room || each.room})` : app;
   });
   const read = datasets.length ? datasets : (original.data?.datasets ?? []);
   const figures = original.data?.figures ?? [];

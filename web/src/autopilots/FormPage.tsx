@@ -144,7 +144,7 @@ function Form({ opened, own = [], autopilot }: FormProps) {
         <Stack gap="sm">
           <Failure cause={save.error} />
           <Group gap="xs">
-            <Button type="submit" loading={save.isPending} disabled={lacksADay(draft)}>
+            <Button type="submit" loading={save.isPending} disabled={lacksADay(draft) || draft.staleAfterHours === 0}>
               {autopilot ? t("Save") : t("Make the autopilot")}
             </Button>
             <Button variant="default" component={Link} to={autopilot ? autopilotPath(autopilot.id) : "/autopilots"}>
@@ -164,11 +164,12 @@ function Limits({ draft, change }: FieldProps) {
   const usual = useAutopilots().data?.default_budget;
   const number = { flex: "1 1 16rem", allowNegative: false, hideControls: true };
   return (
-    <Group align="end" gap="sm">
+    <Group align="start" gap="sm">
       <NumberInput
         {...number}
         label={t("Hours until unchanged data is stale")}
         placeholder={t("Automatic")}
+        error={draft.staleAfterHours === 0 && t("Give more than 0, or leave it blank.")}
         value={draft.staleAfterHours}
         onChange={(staleAfterHours) => change({ staleAfterHours })}
       />

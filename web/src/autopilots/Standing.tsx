@@ -21,7 +21,8 @@ function stateOf(autopilot: Autopilot): { label: Phrase; color?: string } {
   if (autopilot.proposals.length) return { label: "Needs you", color: "orange" };
   if (isAtWork(autopilot.last_firing)) return { label: "Working" };
   if (autopilot.is_paused) return { label: "Paused", color: autopilot.pause_reason ? "red" : "gray" };
-  if (autopilot.failures || autopilot.problem) return { label: "Failing", color: "red" };
+  if (autopilot.failures) return { label: "Failing", color: "red" };
+  if (autopilot.problem) return { label: "Not delivered", color: "orange" };
   if (autopilot.last_firing?.news?.troubles.length) return { label: "Check its data", color: "orange" };
   return { label: "Active" };
 }

@@ -10,15 +10,13 @@ import {
   Text,
   TextInput,
 } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
 import { Folder, Inbox, MessageCircle, Plus, X } from "lucide-react";
 import { Link } from "react-router";
-import { api, reply } from "../api/client";
 import { t } from "../language";
 import { IconButton } from "../parts/controls";
 import type { Delivery, FieldProps } from "./draft";
 import { Hint, Kinds } from "./fields";
-import { useChatApps, useOriginal } from "./queries";
+import { useChatApps, useOriginal, usePaired } from "./queries";
 import { amount, FORMATS } from "./words";
 
 export function ConditionFields({ draft, change }: FieldProps) {
@@ -182,8 +180,7 @@ function Place({ delivery, onChange, onRemove }: PlaceProps & { onRemove?: () =>
 }
 
 function RoomField({ delivery, onChange }: PlaceProps<Extract<Delivery, { kind: "channel" }>>) {
-  const members = useQuery({ queryKey: ["members"], queryFn: () => reply(api.GET("/api/members")) }).data ?? [];
-  const groups = members.filter(
+  const groups = usePaired().filter(
     (each) => each.channel === delivery.channel && each.role === "group" && !each.is_revoked,
   );
   const rooms = new Map([

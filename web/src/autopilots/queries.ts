@@ -58,3 +58,7 @@ export function useOriginal(original_id: string) {
 export function useChatApps() {
   return useQuery({ queryKey: ["channels"], queryFn: () => reply(api.GET("/api/channels")) }).data ?? [];
 }
+
+export function usePaired() {
+  return useQuery({ queryKey: ["members"], queryFn: () => reply(api.GET("/api/members")) }).data ?? [];
+}

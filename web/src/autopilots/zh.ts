@@ -51,6 +51,7 @@ export const autopilots = {
   "Falls below": "低于",
   Figure: "数字",
   "Find an autopilot": "查找自动任务",
+  "Give more than 0, or leave it blank.": "请填大于 0 的数，或留空。",
   "Goes to": "发送到",
   History: "历史",
   "Hours until unchanged data is stale": "数据多少小时不变即视为过期",

@@ -16,6 +16,9 @@ from tallyclaw.cockpit.picture import Action, Line, SessionNow, Side
 CANARY = "c4nary0Xq7Zt2Lw9Vb3"
 KNOWN = 'a "known"/secret é'
 NAMES = ["api key", "access token", "password", "client secret", "authorization", "private key", "cookie", "bot token"]
+NAMES += ["redis pass", "数据库密码"]
+FORMS = ["{}={}", "{}: {}", "export {}='a {}'", '"{}": "{}"', "--{} {}", "--{}={}", "{} = {}", "{}\uff1a{}"]
+FORMS += ["<{0}>a {1}</{0}>", "{}: |\n  a {}", "{}:\n  {}", '"{}":\n  "a {}"']
 SHAPED = [
     f"sk-ant-{CANARY}",
     f"ghp_{CANARY}",
@@ -27,7 +30,11 @@ SHAPED = [
     f"curl -u ada:{CANARY}",
     f"123456789:AA{CANARY}{CANARY}",
     f"-----BEGIN RSA PRIVATE KEY-----\n{CANARY}\n-----END RSA PRIVATE KEY-----",
-    f"\x1b[1mtoken\x1b[0m={CANARY}",
+    f"\x1b[1mtoken\x1b[0m\x1b[K={CANARY}",
+    f"postgresql://ada:a/{CANARY}@db/sales",
+    f"https://example.test/?next=%2Fa%3Ftoken%3D{CANARY}",
+    f"credentials:\n  password: {CANARY}",
+    f'{{"tokens": {{"refresh": "{CANARY}"}}}}',
 ]
 boundary = Boundary([KNOWN])
 
@@ -41,7 +48,7 @@ def names(draw):
 
 in_text = st.builds(
     lambda form, name: form.format(name, CANARY),
-    st.sampled_from(["{}={}", "{}: {}", "export {}='a {}'", '"{}": "{}"', "--{} {}", "--{}={}", "{} = {}"]),
+    st.sampled_from(FORMS),
     names(),
 )
 in_prose = st.builds(
@@ -51,6 +58,8 @@ leaves = st.one_of(
     in_prose,
     st.builds(lambda name, value: {name: value}, names(), st.sampled_from([CANARY, [CANARY], {"a": CANARY}])),
     st.builds(lambda name: {"name": name, "value": CANARY}, names()),
+    st.builds(lambda name: {"VALUE": CANARY, "Header": name}, names()),
+    st.just({"type": "api_key", "key": CANARY}),
     st.builds(lambda name: ["run", f"--{name}", CANARY], names()),
     st.builds(lambda text: {text: 1}, st.sampled_from(SHAPED)),
 )
@@ -108,6 +117,11 @@ def test_a_known_secret_is_hidden_however_it_is_spelt(text):
     assert re.fullmatch(r'Sent "?\[key]"?\.', boundary.text(f"Sent {text}."))
 
 
+@pytest.mark.parametrize("mark", ["…", "..."])
+def test_a_known_secret_that_another_has_cut_is_hidden(mark):
+    assert boundary.text(f"Well{mark} use {KNOWN[:12]}{mark}") == f"Well{mark} use [redacted]{mark}"
+
+
 def test_a_secret_is_hidden_from_when_it_is_known():
     learning = Boundary(secrets := [])
     assert learning.value(["plainword", 123456789]) == ["plainword", 123456789]
@@ -123,6 +137,7 @@ def test_a_secret_is_hidden_from_when_it_is_known():
         "SELECT secretary, count(*) AS tokens FROM staff WHERE key = 'north' GROUP BY 1",
         "It used tokens: 1,200. Bearer authentication failed at https://example.test:8443/a?page=2",
         "export API_KEY=$API_KEY",
+        "if token:\n    run(bypass=3)  # see https://example.test:8443/@ada, and put <token> there",
         "agent:cookie:telegram:direct:7",
     ],
 )
@@ -142,8 +157,9 @@ def test_the_log_passes_it_too(tmp_path, monkeypatch):
     monkeypatch.setattr(logging.getLogger(), "handlers", [])
     logs.start_logging(tmp_path, [KNOWN])
     facts = {"facts": {"Client-Secret": CANARY}}
-    logging.getLogger("a.library").error("Sent %s", KNOWN, exc_info=ValueError(SHAPED[5]), extra=facts)
+    logging.getLogger("a.library").error("Sent\x9b %s", KNOWN, exc_info=ValueError(SHAPED[5]), extra=facts)
     logging.getLogger().handlers[0].close()
     [line] = logs.newest_lines(tmp_path, 5)
-    assert (line["message"], line["facts"]) == ("Sent [key]", {"Client-Secret": "[redacted]"})
+    assert (line["message"], line["facts"]) == ("Sent\x9b [key]", {"Client-Secret": "[redacted]"})
+    assert "\x9b" not in (tmp_path / "logs" / "server.jsonl").read_text()
     assert line["trace"] == "ValueError: postgresql://ada:[redacted]@db/sales"

@@ -2,6 +2,8 @@
 
 import re
 
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -13,4 +15,9 @@ def quote_text(text: str) -> str:
 
 def inert(text: str) -> str:
     """Without the control characters by which a cell could command a terminal, or reorder a line."""
-    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text.replace("\r\n", "\n"))
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def inert_json(document: str) -> str:
+    """The same value, with those characters escaped. JSON itself escapes only the first 32."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", document)

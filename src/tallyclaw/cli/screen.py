@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from tallyclaw.quoting import inert
+from tallyclaw.quoting import inert, inert_json
 from tallyclaw.threads import in_thread
 
 P = ParamSpec("P")
@@ -56,7 +56,8 @@ def warn(text: str) -> None:
 
 
 def print_json(value: dict[str, Any]) -> None:
-    sys.stdout.write(json.dumps(value, ensure_ascii=not out().encoding.startswith("utf"), allow_nan=False) + "\n")
+    document = json.dumps(value, ensure_ascii=not out().encoding.startswith("utf"), allow_nan=False)
+    sys.stdout.write(inert_json(document) + "\n")
     sys.stdout.flush()
 
 

@@ -4,14 +4,14 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from tallyclaw.cockpit.spotting import Holds, held_under, looks_random, secrets_in
+from tallyclaw.cockpit.spotting import NAMING, Holds, held_under, looks_random, secrets_in
 from tallyclaw.redaction import SHORTEST_SECRET, redacted
 
 LEVELS, ITEMS, VALUES, CHARACTERS = 8, 50, 1_000, 10_000
@@ -21,7 +21,9 @@ _MARGIN = 4_000
 """How far past the cut a secret is looked for, so that one which straddles it is still told by its end."""
 _REMEMBERED = 400
 """A picture repeats its short texts at every look."""
-_COLOURS = re.compile(r"\x1b\[[0-9;]*+m")
+_NAMING = [spelt(key) for key in NAMING for spelt in (str.lower, str.title, str.upper)]
+_COLOURS = re.compile(r"(?:\x1b|(?<!\\)\\++u001b)\[[0-9;]*+[mK]")
+_ELLIPSIS = re.compile(r"(…|\.\.\.)")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 M = TypeVar("M", bound=BaseModel)
@@ -48,7 +50,9 @@ class Boundary:
         return model.model_copy(update=changed) if changed else model
 
     def _text(self, text: str, longest: int, _secrets_known: int) -> str:
-        return _hidden(redacted(_COLOURS.sub("", text), self._spellings())[: longest + _MARGIN], longest)
+        known = self._spellings()
+        text = redacted(_COLOURS.sub("", text), known)[: longest + _MARGIN]
+        return _hidden(reduce(_without_a_part_of, known, text), longest)
 
     def _field(self, field: Any) -> Any:
         if isinstance(field, str):
@@ -98,12 +102,10 @@ class _Walk:
 
     def _mapping(self, mapping: Mapping[Any, Any], level: int, within: Holds) -> dict[str, Any]:
         kept: dict[str, Any] = {}
-        # As in {"name": "API_KEY", "value": "..."}.
-        names_a_secret = any(_names_a_secret(mapping.get(key)) for key in ("name", "key", "Name", "path"))
+        names_a_secret = any(_names_a_secret(mapping.get(key)) for key in _NAMING)
         for key in self._as_many_as_fit(mapping):
-            holds = "secret" if names_a_secret and key in ("value", "Value") else held_under(str(key))
-            # A session's key is no secret, whatever it looks like.
-            holds = within if holds == "nothing" or key == "key" else holds
+            holds = "secret" if names_a_secret and str(key).lower() == "value" else held_under(str(key))
+            holds = within if holds == "nothing" else holds
             name = self._text(str(key), LONGEST_KEY)
             kept[f"{name} {len(kept)}" if name in kept else name] = self.through(mapping[key], level + 1, holds)
         return kept | {CUT: self._rest(len(mapping) - len(kept))} if len(kept) < len(mapping) else kept
@@ -142,6 +144,17 @@ class _Walk:
 
 def _names_a_secret(name: object) -> bool:
     return isinstance(name, str) and " " not in name and "=" not in name and held_under(name) == "secret"
+
+
+def _without_a_part_of(text: str, secret: str) -> str:
+    """A gateway shortens its titles and summaries before we see them, and may do so in the middle of a secret."""
+    if (head := secret[:SHORTEST_SECRET]) not in text:
+        return text
+    *pieces, last = _ELLIPSIS.split(text)
+    for index, piece in enumerate(pieces):
+        if (at := piece.find(head, -len(secret))) >= 0 and secret.startswith(piece[at:]):
+            pieces[index] = piece[:at] + HIDDEN
+    return "".join([*pieces, last])
 
 
 def _hidden(text: str, longest: int) -> str:

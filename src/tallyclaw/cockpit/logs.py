@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tallyclaw.cockpit.boundary import Boundary
+from tallyclaw.quoting import inert_json
 from tallyclaw.store.files import private_folder
 
 LOG_BYTES = 5 * 1024**2
@@ -32,7 +33,7 @@ class _JsonLines(logging.Formatter):
         }
         if record.exc_info:
             line["trace"] = self._boundary.text(self.formatException(record.exc_info), _LONGEST_TRACE)
-        return json.dumps(line, ensure_ascii=False)
+        return inert_json(json.dumps(line, ensure_ascii=False))
 
 
 def start_logging(home: Path, secrets: Collection[str]) -> None:

@@ -10,15 +10,17 @@ Span = tuple[int, int]
 Holds = Literal["secret", "counts", "maybe", "nothing"]
 """What a name holds. Under `counts` only numbers are harmless, and under `maybe` all but what looks random."""
 
+NAMING = ("name", "key", "header", "path")
+"""As in {"name": "API_KEY", "value": "..."}."""
 _LONGEST_NAME = 200
 _SECRET = re.compile(
     r"secret(?!ar)|passw(?:or)?d|passphrase|passcode|credential|authori[sz]ation|cookie|bearer|connectionstring"
     r"|(?:api|access|private|signing|encryption|master|licen[cs]e|auth|account|subscription|client|ssh)key"
-    r"|pwd$|jwt$|^pass$|(?:db|smtp|user|admin|mail)pass$"
+    r"|pwd$|jwt$|(?<!by)(?<!com)(?<!sur)(?<!over)(?<!under)pass$|密码|密钥|口令|令牌$"
 )
 _COUNTS = re.compile(r"tokens|token(?:count|usage|limit|budget|total)")
 _TOKEN = re.compile(r"token(?!i[sz])")
-_MAYBE = re.compile(r"(?:auth|signature|^sig|key)$")
+_MAYBE = re.compile(r"(?:auth|signature|^sig|key|^access|^refresh)$")
 _IDENTIFIES = re.compile(r"(?:session|idempotency|public|cache|dedupe)key$")
 _KEY_LETTERS = re.compile(r"[\w+/%~-]{16,}+=*+", re.ASCII)
 _LETTER_BY_DIGIT = re.compile(r"[A-Za-z][0-9]|[0-9][A-Za-z]")
@@ -28,6 +30,7 @@ _SHAPES = re.compile(
     rf"""
     -----BEGIN[A-Z ]{{0,30}}PRIVATE\ KEY(?:[^-]++|-(?!----END))*+(?:-----END[A-Z ]{{0,40}}+-*+)?
     | ://[^\s/:"]*+:(?P<password>(?:[^\s/@"]*+@)++)
+    | ://[\w.%~-]*+:(?!\d*+/)(?P<slashed>[^\s@"]{{1,200}}+)@
     | ://(?P<user>[\w.%~-]{{20,}}+)@
     | hooks\.slack\.com/services/(?P<slack>[\w/]++) | /api/webhooks/\d++/(?P<discord>[\w-]++)
     | (?<!\d)\d{{8,10}}+:AA[\w-]{{30,}}+
@@ -45,18 +48,23 @@ _SHAPES = re.compile(
 )
 _NAMED = re.compile(
     r"""
-    (?<![\w.-])(?:
+    <(?P<tag>[\w.:-]++)>(?=[^<]++</)
+    | (?<![\w.-])(?:
         (?P<flag>--?+[^\W\d][\w.-]*+)(?:=|\\*+["']?+,[ ]?+|[ \t]++)(?!--)
-        | (?P<name>(?:(?i:api|access|private|secret)[ ])?+[\w.-]++)(?:\\*+["'])?+\]?+[ \t]*+(?:=>|:=|[:=])[ \t]*+
+        | (?P<name>(?:(?i:api|access|private|secret)[ ])?+[\w.-]++)(?:\\*+["'])?+\]?+[ \t]*+
+          (?:=>|:=|[:=\uff1a]|%3[Dd])[ \t]*+
     )
     """,
     re.VERBOSE,
 )
+_ON_THE_NEXT_LINE = re.compile(r"(?P<block>[|>][+-]?+)?+(?:\r?+\n|\\n)[ \t]++")
+_ESCAPED = re.compile(r"(?<!\\)\\++u([0-9a-fA-F]{4})")
+_ONE_VALUE = re.compile(r"""\\*+["'](.*[^\\])\\*+["'],\s*+\\*+["']?+""")
 _QUOTE = re.compile(r"""(?<!\\)(\\*+)(["'])""")
 _OPENING = re.compile(r"""\\*+["']""")
 _BRACKET = re.compile(r"[\[\]{}]")
 _WORD = re.compile(r"""(?:(?i:basic|bearer|token|bot)[ ])?+(?:[^\s;&|<>"'\\]|\\(?![nrt"'\\]))*+""")
-_REST_OF_HEADER = re.compile(r"""(?:[^\r\n"'\\]|\\(?![nr"'\\]))*+""")
+_REST_OF_LINE = re.compile(r"""(?:[^\r\n"'\\]|\\(?![nr"'\\]))*+""")
 _HEADER = re.compile(r"(?i)(?:set-)?cookie|(?:proxy-)?authorization")
 _HARMLESS = re.compile(r"(?i)(?:true|false|null|none|\$\{?+\w++\}?+)?[,.)\]}]*+")
 _NUMBER = re.compile(r"[\d.,_]++[kKM]?+[,.)\]}]*+")
@@ -87,7 +95,14 @@ def looks_random(text: str) -> bool:
 
 def secrets_in(text: str) -> list[Span]:
     """In order. They may overlap."""
-    return sorted([*_by_shape(text), *(() if _SESSION_KEY.fullmatch(text) else _by_name(text))])
+    named = () if _SESSION_KEY.fullmatch(text) else _by_name(_ESCAPED.sub(_as_a_letter, text))
+    return sorted([*_by_shape(text), *named])
+
+
+def _as_a_letter(escape: re.Match[str]) -> str:
+    """Padded with a separator, so that all else stays in its place."""
+    letter = chr(int(escape[1], 16))
+    return letter.ljust(len(escape[0]), "_") if letter.isalpha() else escape[0]
 
 
 def _by_shape(text: str) -> Iterator[Span]:
@@ -99,13 +114,20 @@ def _by_shape(text: str) -> Iterator[Span]:
 
 
 def _by_name(text: str) -> Iterator[Span]:
-    at, announced = 0, False
+    at, announced, value_at = 0, False, None
     while found := _NAMED.search(text, at):
-        name, at = found["flag"] or found["name"], found.end()
-        # As in {"name": "API_KEY", "value": "..."}.
+        name, at = found["flag"] or found["name"] or found["tag"], found.end()
         holds = "secret" if announced and name.lower() == "value" else held_under(name)
-        naming = name.lower() in ("name", "key") and _A_NAME.match(text, at, at + _LONGEST_NAME)
+        naming = name.lower() in NAMING and _A_NAME.match(text, at, at + _LONGEST_NAME)
         announced = bool(naming and held_under(naming[1]) == "secret")
+        if announced and value_at and (before := _ONE_VALUE.fullmatch(text, value_at, found.start())):
+            yield before.span(1)
+        value_at = at if name.lower() == "value" else None
+        below = _ON_THE_NEXT_LINE.match(text, at) if holds == "secret" else None
+        if below:
+            at = below.end()
+            # A bare word there may as well be code, or the next name.
+            holds = holds if below["block"] or _OPENING.match(text, at) else "maybe"
         if holds == "maybe":
             opening = _OPENING.match(text, at)
             start = opening.end() if opening else at
@@ -114,7 +136,8 @@ def _by_name(text: str) -> Iterator[Span]:
                 yield word.span()
                 at = word.end()
         elif holds == "secret" or (holds == "counts" and not text.startswith("{", at)):
-            start, end = _value_at(text, at, is_header=bool(_HEADER.fullmatch(name)))
+            fills_line = bool(below or _HEADER.fullmatch(name))
+            start, end = (at, text.index("<", at)) if found["tag"] else _value_at(text, at, fills_line=fills_line)
             value, at = text[start:end], end
             if not (_HARMLESS.fullmatch(value) or (holds == "counts" and _NUMBER.fullmatch(value))):
                 yield from _but_for_commands(value, start)
@@ -127,12 +150,12 @@ def _but_for_commands(value: str, start: int) -> Iterator[Span]:
         yield start, start + end
 
 
-def _value_at(text: str, at: int, *, is_header: bool) -> Span:
+def _value_at(text: str, at: int, *, fills_line: bool) -> Span:
     if opening := _OPENING.match(text, at):
         return opening.end(), _closing_quote(text, opening.end(), opening[0])
     if text.startswith(("{", "["), at):
         return at, _closing_bracket(text, at)
-    word = (_REST_OF_HEADER if is_header else _WORD).match(text, at)
+    word = (_REST_OF_LINE if fills_line else _WORD).match(text, at)
     return word.span() if word else (at, at)
 
 

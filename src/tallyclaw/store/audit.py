@@ -10,7 +10,8 @@ from tallyclaw.store.database import Database
 MOST_ENTRIES = 5_000
 """Of the writes that were confirmed or sent, and as many of the rest, so that no flood of reads pushes out a write."""
 Outcome = Literal["confirmed", "sent", "done", "failed", "refused"]
-_IS_WEIGHTY = "(outcome != 'refused' AND record ->> 'is_write')"
+_IS_WEIGHTY = "(outcome != 'refused' AND json_extract(record, '$.is_write'))"
+"""As the index `audit_by_weight` spells it."""
 _COLUMNS = {"id", "at", "method", "outcome"}
 
 
@@ -62,7 +63,7 @@ class Audit:
             """
             SELECT json_set(record, '$.id', id, '$.at', at, '$.method', method, '$.outcome', outcome) FROM audit
             WHERE ?1 IN ('', method) AND ?2 IN ('', outcome) AND (?4 IS NULL OR id < ?4)
-            AND (?3 = '' OR instr(casefold(method || (record -> 'params') || (record ->> 'reason')), ?3))
+            AND (?3 = '' OR instr(casefold(method || json_extract(record, '$.params', '$.reason')), ?3))
             ORDER BY id DESC LIMIT ?5
             """,
             *(method, outcome, search.casefold(), before, limit),

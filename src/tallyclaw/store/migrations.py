@@ -363,5 +363,6 @@ MIGRATIONS: tuple[str, ...] = (
         outcome TEXT NOT NULL,
         record TEXT NOT NULL
     ) STRICT;
+    CREATE INDEX audit_by_weight ON audit ((outcome != 'refused' AND json_extract(record, '$.is_write')));
     """,
 )

@@ -15,6 +15,7 @@ from tallyclaw.cockpit.link import Link
 from tallyclaw.errors import Conflict, ModelError, NotFound, UsageError
 from tallyclaw.models.backend import Transient
 from tallyclaw.store.audit import Audit, AuditEntry, Outcome
+from tallyclaw.threads import in_thread
 
 if TYPE_CHECKING:
     from tallyclaw.cockpit.gateway.watch import Watch
@@ -107,7 +108,7 @@ class Admin:
         milliseconds = conclude("failed" if failure else "done", failure)
         if failure:
             raise Conflict(self._boundary.text(f"OpenClaw did not carry out {method}: {failure}", _LONGEST_REASON))
-        return Answer(method, self._boundary.value(result), milliseconds, entry.is_simulated)
+        return Answer(method, await in_thread(self._boundary.value, result), milliseconds, entry.is_simulated)
 
     @contextmanager
     def _refusals_audited(self, method: str, params: Any, tab: str) -> Iterator[None]:

@@ -8,6 +8,7 @@ from pydantic import Field
 from tallyclaw.cockpit.gateway.calls import CALLS
 from tallyclaw.server.services import Given, Input, View
 from tallyclaw.store.audit import AuditEntry, Outcome
+from tallyclaw.threads import in_thread
 
 router = APIRouter(prefix="/admin", tags=["admin"])
 
@@ -90,7 +91,9 @@ async def list_audit(
 ) -> AuditPage:
     """The newest first."""
     audit = services.admin.audit
-    found = audit.find(method=method, outcome=outcome or "", search=search, before=before, limit=limit + 1)
+    found = await in_thread(
+        audit.find, method=method, outcome=outcome or "", search=search, before=before, limit=limit + 1
+    )
     return AuditPage(entries=found[:limit], next_before=found[limit - 1].id if len(found) > limit else None)
 
 

@@ -5,6 +5,7 @@ import json
 import logging
 from itertools import islice
 from typing import get_args
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -20,6 +21,7 @@ from tallyclaw.integrations.openclaw.connection import Declined
 from tallyclaw.integrations.openclaw.device import Device
 from tallyclaw.integrations.openclaw.gateway import growing_waits
 from tallyclaw.settings import CockpitSettings
+from tallyclaw.store.timeline import TimelineRows
 
 CANARY = "c4nary0fThe9ateway77"
 
@@ -147,6 +149,8 @@ def test_a_section_that_cannot_be_read_is_unavailable_and_the_rest_is_shown(cock
     assert "the ledger is locked" in unavailable["tasks"]
     assert "does not know" in unavailable["nodes"]
     assert cockpit.side()["sessions"]
+    blind_spots = {each["title"]: each["reason"] for each in cockpit.picture()["attention"]}
+    assert blind_spots == {f"Cannot read its {name}": reason for name, reason in unavailable.items()}
 
 
 def test_what_a_restarting_gateway_declines_stays_in_view(cockpit, user, monkeypatch):
@@ -183,6 +187,25 @@ def test_half_an_emoji_and_deep_nesting_do_not_break_the_link(cockpit, user):
     cockpit.told("Tool called: deep")
     cockpit.until(lambda: cockpit.row("sessions", id=key)["preview"][-1:] == [{"role": "assistant", "text": "Cut ?"}])
     assert len(cockpit.api("GET", "/cockpit/timeline", kind="link")["happenings"]) == 1
+
+
+@pytest.mark.parametrize("rest", ['"seq": "next"}', '"payload": ' + "[" * 50_000, '"pay'], ids=["odd", "deep", "cut"])
+def test_an_event_that_cannot_be_read_is_lost_and_the_link_stays(cockpit, user, rest):
+    [client] = user.simulator._clients
+    user.do(client.socket.send, '{"type": "event", "event": "agent", ' + rest)
+    user.talk("next", "Still here")
+    cockpit.told("Still here")
+    told = [each["title"][:9] for each in cockpit.api("GET", "/cockpit/timeline", kind="link")["happenings"]]
+    assert told == ["Some even", "Connected"]
+
+
+def test_the_timelines_writer_outlasts_any_fault(cockpit, user, monkeypatch, caplog):
+    monkeypatch.setattr("tallyclaw.cockpit.cockpit.RETRY_SECONDS", 0.01)
+    with patch.object(TimelineRows, "add", side_effect=OverflowError("Unforeseen")):
+        user.talk("next", "Still here")
+        cockpit.until(lambda: "Unforeseen" in caplog.text)
+    database = cockpit.api.services.app.store.database
+    cockpit.until(lambda: database.row("SELECT 1 FROM timeline WHERE title = 'Answered: Still here'"))
 
 
 def test_no_secret_in_any_event_list_or_call_is_stored_shown_or_logged(cockpit, user, caplog):

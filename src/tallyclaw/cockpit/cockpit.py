@@ -116,8 +116,8 @@ class Cockpit:
             self._heard.clear()
             try:
                 await in_thread(self.timeline.bring_up_to_date)
-            except StoreError as error:
-                logger.warning("The timeline waits. %s", error)
+            except Exception as error:
+                logger.warning("The timeline waits. %s", error, exc_info=not isinstance(error, StoreError))
                 self._heard.set()
                 return False
         return True

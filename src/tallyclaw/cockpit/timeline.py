@@ -13,8 +13,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import ValidationError
-
 from tallyclaw.cockpit import chronicle
 from tallyclaw.cockpit.boundary import Boundary
 from tallyclaw.cockpit.picture import Happening, Search, Stretch
@@ -103,7 +101,7 @@ class Timeline:
             try:
                 for happening in (chronicle.of_change if is_a_change else chronicle.of_event)(row):
                     yield self._row(happening, row["chat"], row["autopilot"] if is_a_change else None)
-            except ValidationError:
+            except (ValueError, LookupError, TypeError, RecursionError):
                 logger.warning("A record cannot be read, and is left out of the timeline")
 
     def _row(self, happening: Happening, chat: str | None = None, autopilot: str | None = None) -> Row:

@@ -1,6 +1,7 @@
 """What was last read of a gateway, and whether it can still be believed."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -68,17 +69,22 @@ class Snapshot:
         troubles = [
             each for read in reads.values() for each in read.troubles if (each.session, each.status) not in known
         ]
-        cut = (
-            HealthCheck(name=f"List of {name}", is_well=False, severity="info", detail=f"Only {MOST_ROWS:,} are read.")
-            for name, read in reads.items()
-            if not read.is_whole
-        )
         return parts | {
             "sessions": sessions,
             "agents": [_as(each, statuses.get(each.id, "idle")) for each in parts.get("agents", ())],
             "tasks": [*troubles, *parts.get("tasks", ())],
-            "health": [*parts.get("health", ()), *cut],
+            "health": [*parts.get("health", ()), *self._blind_spots()],
         }
+
+    def _blind_spots(self) -> Iterator[HealthCheck]:
+        """What cannot be seen must not pass for well."""
+        for name in _TIMELY:
+            read = self._taken[name].read
+            if isinstance(read, Read) and not read.is_whole:
+                detail = f"Only {MOST_ROWS:,} are read."
+                yield HealthCheck(name=f"List of {name}", is_well=False, severity="info", detail=detail)
+            elif isinstance(read, str) and not (name == "approvals" and self._is_read_only):
+                yield HealthCheck(name=f"Cannot read its {name}", is_well=False, severity="warning", detail=read)
 
 
 def _as(row: Any, status: str) -> Any:

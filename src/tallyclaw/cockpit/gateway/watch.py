@@ -174,7 +174,7 @@ class Watch:
             if is_cut_off or (may_pass and before and section != "cost"):
                 return
             read = str(error)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
             read = f"OpenClaw {self.state.version} describes this in a way that Tallyclaw does not know."
         self.snapshot.put(section, read, epoch)
         if before and isinstance(read, Read):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ ANSWERS_APPROVALS = "exec-approvals"
 LARGEST_FRAME = 25 * 1024**2
 HANDSHAKE_SECONDS = 60
 _ROLE = "operator"
+_LONGEST_FAILURE = 600
+_AN_EVENT = re.compile(r'\{\s*"type"\s*:\s*"event"')
 
 # At the level DEBUG it logs every frame, and the first holds the token.
 _quiet = logging.getLogger(f"{__name__}.frames")
@@ -189,12 +192,24 @@ class Connection:
     async def _read(self) -> None:
         try:
             async for raw in self._socket:
-                self._take(_frame_in(raw))
+                self._take_in(raw)
         except (WebSocketException, ValueError, RecursionError):
             await self._socket.close()
         finally:
             for waiting in (self._challenge, *self._replies.values()):
                 _settle(waiting, None)
+
+    def _take_in(self, raw: str | bytes) -> None:
+        """An event that cannot be read is only lost. Anything else may be a reply that a call would wait for."""
+        try:
+            frame = _frame_in(raw)
+        except (ValueError, RecursionError):
+            if not (isinstance(raw, str) and _AN_EVENT.match(raw)):
+                raise
+            self._last_number = None
+            self._hear(MISSED)
+        else:
+            self._take(frame)
 
     def _take(self, frame: _Frame) -> None:
         if frame.type == "res":
@@ -215,7 +230,8 @@ class Connection:
     def _explained(self, method: str, failure: _Failure) -> ModelError:
         details = failure.details if isinstance(failure.details, dict) else {}
         code = str(details.get("code") or failure.code)
-        words = " ".join(redacted(failure.message, [self._address.token, self._address.password]).split())[:600]
+        words = " ".join(redacted(failure.message, [self._address.token, self._address.password]).split())
+        words = words[:_LONGEST_FAILURE] + "…" * (len(words) > _LONGEST_FAILURE)
         if method != "connect":
             wait = failure.wait_milliseconds / 1000
             return Declined(f"OpenClaw declined {method}: {words}", code, wait, may_pass=failure.retryable)

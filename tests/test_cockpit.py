@@ -10,7 +10,7 @@ import pytest
 from served import TOKEN, Process, until
 from wire import call, fail, query, say
 
-from tallyclaw.agent.events import Asked, CallStarted
+from tallyclaw.agent.events import Asked, CallFinished, CallStarted
 from tallyclaw.autopilots.definition import Ask, Definition, Schedule
 from tallyclaw.autopilots.news import News, Trouble
 from tallyclaw.autopilots.register import Register
@@ -24,7 +24,7 @@ from tallyclaw.cockpit.timeline import Timeline
 from tallyclaw.errors import StoreError
 from tallyclaw.findings.ledger import Check, Ledger, Readiness
 from tallyclaw.models.events import TokensUsed
-from tallyclaw.models.messages import ToolCall
+from tallyclaw.models.messages import Text, ToolCall, ToolReply
 from tallyclaw.plans.book import PlanBook
 from tallyclaw.plans.plan import Plan, Step
 from tallyclaw.store.home import Principal, Store
@@ -180,6 +180,8 @@ def test_health_cost_and_guests(serve, write):
     stored_run(
         guest, "theirs", RunStatus.COMPLETED, used, CallStarted(call=ToolCall(id="1", name="t", arguments="pay"))
     )
+    reply = ToolReply(call_id="1", name="t", text=Text.cells("Their pay is no number"), failed=True)
+    guest.events.append("theirs", CallFinished(reply=reply))
     for days in (3, 40):
         with patch("time.time", return_value=time.time() - days * 86_400):
             guest.events.append("theirs", used)
@@ -190,7 +192,7 @@ def test_health_cost_and_guests(serve, write):
     ]
     assert now["ours"]["cost"] == {"today": 1.5, "last_30_days": 3, "tokens": 22, "is_partial": False}
     assert [each["name"] for each in now["ours"]["agents"]] == ["Tallyclaw", "critic"]
-    assert (titles(api), titles(api, q="pay")) == (["Called t (for a guest)"], [])
+    assert (titles(api), titles(api, q="pay")) == (["Called t (for a guest)", "t failed (for a guest)"], [])
 
 
 def test_attention_is_the_worst_first():
@@ -284,14 +286,15 @@ def test_what_cannot_be_stored_waits_and_what_is_lost_is_counted(app, monkeypatc
 
 @pytest.mark.slow
 def test_the_commands_need_no_server(cli, app):
-    stored_run(app.records, "chat", RunStatus.WAITING_APPROVAL, Asked(question="Why \x1b[2J?"))
+    stored_run(app.records, "chat", RunStatus.WAITING_APPROVAL, Asked(question="Why \x1b[2J\x9b?"))
     approval = app.records.approvals.request("chat", "1", "approval", "shell_run", {"command": "ls"})
     app.records.approvals.request("chat", "2", "approval", "shell_run", {"command": "echo 'token=\"'; rm -r ~"})
     shown = cli("cockpit", env={"TALLYCLAW_HOME": str(app.settings.home), "TALLYCLAW_COCKPIT__SIMULATE": "failed"})
     ours, _, gateway = shown.stdout.partition("\nSimulated gateway (failed)\n")
     assert 'Allow shell_run {"command": "ls"}?' in ours and "(failed, gateway" in ours and "Sessions" in gateway
     assert ours.count("--approve") == ours.count(f"--approve {approval.id}") == ours.count("Part of it is hidden") == 1
-    assert cli("timeline", "why", "--kind", "run").stdout.endswith("Asked: Why \ufffd[2J?\n")
+    assert cli("timeline", "why", "--kind", "run").stdout.endswith("Asked: Why \ufffd[2J\ufffd?\n")
+    assert "Why \\u001b[2J\\u009b?" in cli("timeline", "--json").stdout
 
 
 def spill(simulator):

@@ -79,7 +79,7 @@ def _show_concern(concern: Concern) -> None:
     mark, style = _MARKS[concern.severity]
     facts = [
         concern.kind,
-        "gateway" * (concern.origin != "tallyclaw"),
+        "gateway" * (concern.origin != "tallyclaw" and concern.kind != "gateway"),
         concern.since and f"since {_when(concern.since)}",
     ]
     _line(f"{mark} {_one_line(concern.title)} ({', '.join(str(each) for each in facts if each)})", style)

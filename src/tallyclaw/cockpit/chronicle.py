@@ -32,6 +32,7 @@ TOLD: tuple[type[Event], ...] = (
     *(Blocked, ChildStarted, ChildEnded, FileSaved, SkillUsed, Announced, Notice),
 )
 _GISTS = ("sql", "command", "code", "url", "path", "table", "question", "title", "obstacle")
+_OF_A_GUEST: tuple[Kind, ...] = ("run", "message", "schedule", "blocker")
 _WANTS = {"question": "Asked you", "plan": "Proposed a plan", "risk": "Asked you to accept a risk"}
 _FIRINGS: dict[str, tuple[Severity, str]] = {
     "running": ("info", "started"),
@@ -74,11 +75,12 @@ def _happening(told: _Told, row: sqlite3.Row, agent: str | None = None) -> Happe
     facts = {"at": row["at"], "origin": "tallyclaw", "kind": told.kind, "severity": told.severity}
     is_ours = row["principal"] == OWNER.id
     what = told.what + " (for a guest)" * (not is_ours)
+    # The owner cannot open a guest's chat, and sees only what the Channels page shows of it, and its blockers.
+    is_shown = is_ours or told.kind in _OF_A_GUEST or (told.kind, told.severity) == ("tool", "info")
     return Happening(
         **facts,
-        title=f"{what}: {told.words}" if told.words else what,
+        title=f"{what}: {told.words}" if told.words and is_shown else what,
         agent=agent or row["agent"] or OUR_AGENT,
-        # The owner cannot open a guest's chat, and sees no more of it than the Channels page shows.
         session=(row["session"] or "") * is_ours,
         detail=({"run": row["run"]} if row["run"] else {}) | (told.detail or {} if is_ours else {}),
     )

@@ -360,6 +360,7 @@ def test_an_autopilots_proposal_is_answered_from_the_cockpit(api, wire):
     Register(api.services.records).add(yearly)
     act(api, api("GET", "/cockpit")["ours"]["schedules"][0], "Run now")
     [concern] = until(lambda: concerns(api))
+    assert concern["title"] == "Mail waits for you"
     assert api("GET", "/cockpit")["ours"]["approvals"][0]["expires_at"] > time.time()
     act(api, concern, "Approve")
     until(lambda: titles(api, kind="schedule", q="completed"))

@@ -109,6 +109,12 @@ def test_an_unsafe_address_is_never_tried(tmp_path, monkeypatch, url, words):
     assert not tried
 
 
+def test_an_address_with_credentials_is_not_saved(api, tmp_path):
+    change = {"values": {"openclaw_gateway_url": f"wss://me:{CANARY}@claw.invalid"}}
+    assert "may hold no" in str(api.refusal("PATCH", "/settings", change))
+    assert not (tmp_path / "home" / ".env").exists()
+
+
 def test_a_gateway_that_is_not_up_yet_is_waited_for(user, tmp_path, monkeypatch):
     monkeypatch.setattr(watch, "FIRST_WAIT", 0.01)
     user.do(user.simulator.restart, 600)

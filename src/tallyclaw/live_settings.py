@@ -17,6 +17,7 @@ from pydantic_core import to_jsonable_python
 from tallyclaw.addresses import without_secrets
 from tallyclaw.app import App
 from tallyclaw.errors import SettingsError
+from tallyclaw.integrations.openclaw.address import joined_address
 from tallyclaw.models.names import ModelName
 from tallyclaw.redaction import masked
 from tallyclaw.settings import SETTINGS_FILE, Section, Settings, load_settings
@@ -106,7 +107,9 @@ class LiveSettings:
                 with suppress(FileNotFoundError):
                     shutil.copyfile(self._home / file, trial / file)
             _write(trial, values)
-            _checked(trial)
+            tried = _checked(trial)
+            if "openclaw_gateway_url" in values:
+                joined_address(tried)
             for file in (SETTINGS_FILE, ENV_FILE):
                 with written_whole(self._home / file, private=True) as draft:
                     shutil.copyfile(trial / file, draft)

@@ -143,7 +143,7 @@ class OurSide:
                     yield Approval(
                         id=each.id,
                         request=each.request,
-                        agent=_agent(row),
+                        agent=row["autopilots_name"] or _agent(row),
                         session=row["session"],
                         created_at=asked_at.get(each.id),
                         expires_at=each.expires_at,

@@ -35,6 +35,7 @@ class Overview:
             )
             SELECT runs.id, runs.status, runs.created_at, runs.principal, {ABOUT_A_CHAT}, title, is_held,
                 substr(question, 1, {_LONGEST_TEXT}) AS question, errands.channel, firings.autopilot,
+                (SELECT name FROM autopilots WHERE id = firings.autopilot) AS autopilots_name,
                 json_extract(configuration, '$.assistant') AS assistant,
                 json_extract(configuration, '$.models[0]') AS model,
                 ended.at AS ended_at, json_extract(ended.payload, '$.cause') AS cause,

@@ -1,6 +1,6 @@
 import { Checkbox, Stack, Switch } from "@mantine/core";
 import { api, ofChat } from "../api/client";
-import { useAction } from "../api/queries";
+import { useTicking } from "../api/queries";
 import { Panel, type PanelProps } from "../chat/Panel";
 import { t } from "../language";
 import { useAccess } from "../shell/SignIn";
@@ -32,7 +32,7 @@ type Props = { stored: Names; within?: Names; save: (names: Names) => Promise<un
 function Allowing({ stored, within, save }: Props) {
   const { read_only } = useAccess();
   const offered = useRoster().data?.agents.filter(({ name }) => !within || within.includes(name));
-  const choose = useAction(save, "agents", "chat");
+  const choose = useTicking(save, "agents", "chat");
   const chosen = choose.isPending ? choose.variables : stored;
   return (
     <>

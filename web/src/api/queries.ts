@@ -1,5 +1,6 @@
 import { notifications } from "@mantine/notifications";
 import { MutationCache, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { useId } from "react";
 import { t } from "../language";
 import { api, ofDataset, Refusal, reply } from "./client";
 
@@ -39,6 +40,11 @@ export function forget(subject: string) {
 /** Something that the user does. A failure is announced, and the subjects that it touches are fetched again. */
 export function useAction<Given = void, Made = unknown>(act: (given: Given) => Promise<Made>, ...subjects: string[]) {
   return useMutation({ mutationFn: act, onSettled: () => refresh(...subjects) });
+}
+
+/** An action that saves a whole list at each tick. Ticks are sent in turn, or the server might keep the earlier one. */
+export function useTicking<Given>(save: (given: Given) => Promise<unknown>, ...subjects: string[]) {
+  return useMutation({ mutationFn: save, onSettled: () => refresh(...subjects), scope: { id: useId() } });
 }
 
 /** As `useAction`, for a form that shows the failure beside what caused it. */

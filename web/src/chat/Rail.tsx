@@ -3,7 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ComponentType } from "react";
 import { AgentsPanel } from "../agents/AgentsPanel";
 import { api, ofChat, reply, type Schemas } from "../api/client";
-import { useAction, useDatasets } from "../api/queries";
+import { useDatasets, useTicking } from "../api/queries";
 import { DatasetChoice, useAttention } from "../data/DatasetChoice";
 import { t } from "../language";
 import { WorkspacePanel } from "../notebook/WorkspacePanel";
@@ -44,7 +44,7 @@ function Scope({ chat }: PanelProps) {
   const chosen = chat.datasets.map((each) => each.id);
   const others = useDatasets().data?.datasets ?? [];
   const unshelved = chat.datasets.filter((each) => !others.some((other) => other.id === each.id));
-  const change = useAction(
+  const change = useTicking(
     (datasets: string[]) => api.PATCH("/api/sessions/{session_id}", { ...ofChat(chat.id), body: { datasets } }),
     "chat",
   );

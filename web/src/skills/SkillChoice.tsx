@@ -1,7 +1,7 @@
 import { Checkbox, Stack, Switch } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { api, reply } from "../api/client";
-import { useAction } from "../api/queries";
+import { useTicking } from "../api/queries";
 import { Panel, type PanelProps, progressOf } from "../chat/Panel";
 import { t } from "../language";
 import { useAccess } from "../shell/SignIn";
@@ -31,7 +31,7 @@ export function SkillChoice({ within, progress, ...path }: Holder & { within?: s
   const { read_only } = useAccess();
   const stored = useChoice(path);
   const offered = useSkills(progress).data?.skills.filter((each) => !each.awaits_review && isIn(within, each));
-  const choose = useAction(
+  const choose = useTicking(
     (names: string[] | null) =>
       api.PUT("/api/skill-choices/{holder}/{holder_id}", { params: { path }, body: { names } }),
     "skill-choices",

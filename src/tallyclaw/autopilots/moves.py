@@ -7,7 +7,7 @@ from math import isclose
 from tallyclaw.autopilots.figures import Figures, Series
 from tallyclaw.autopilots.news import Move, Segment
 from tallyclaw.autopilots.segments import Parts, account_for
-from tallyclaw.sources.wording import counted, listed
+from tallyclaw.wording import counted, listed
 
 MOST_MOVES = 12
 OTHER_QUERY = "The query differs from the last one, so a move may come from that, and not from the data."

@@ -35,9 +35,9 @@ from tallyclaw.outcome import outcome_of
 from tallyclaw.reports.studio import Studio
 from tallyclaw.reports.tools import ReportDrafted
 from tallyclaw.sources.finding import Source
-from tallyclaw.sources.wording import listed
 from tallyclaw.store.home import OWNER
 from tallyclaw.store.runs import Run, RunStatus
+from tallyclaw.wording import listed
 
 TOOL = "autopilot_add"
 NAME_LENGTH = 60

@@ -23,8 +23,8 @@ from tallyclaw.replay.running import Replayed, replay
 from tallyclaw.reports.refreshing import refreshed
 from tallyclaw.reports.studio import Studio
 from tallyclaw.reports.tools import ReportDrafted
-from tallyclaw.sources.wording import listed
 from tallyclaw.store.events import Event, Notice
+from tallyclaw.wording import listed
 from tallyclaw.workspace.desk import Desk
 
 _MARKUP = re.compile(r"[\\`*_<\[\]|~&$#]")

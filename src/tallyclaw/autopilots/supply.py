@@ -18,7 +18,7 @@ from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name
 from tallyclaw.replay.recipe import origin_name
 from tallyclaw.sources.importing import shape_of
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 CHANGES_KEPT = 12
 FEWEST_FOR_A_HABIT = 3

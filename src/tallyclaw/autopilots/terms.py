@@ -7,7 +7,7 @@ from tallyclaw.autopilots.definition import Condition, OnChange, OnThreshold, Sc
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.autopilots.timetable import Timetable
 from tallyclaw.errors import TallyclawError
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 
 def timing_of(trigger: Trigger, count: int) -> dict[str, str]:

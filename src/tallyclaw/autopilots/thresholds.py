@@ -9,7 +9,7 @@ from tallyclaw.autopilots.moves import counterpart
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.figures.words import spaced, words_of
 from tallyclaw.replay.readings import ROWS_LOOKED_AT
-from tallyclaw.sources.wording import listed, quoted
+from tallyclaw.wording import listed, quoted
 
 Watched = tuple[Series, list[str]]
 """A measure, and some of its rows."""

@@ -16,9 +16,9 @@ from tallyclaw.query.tables import Table
 from tallyclaw.shelf import Shelf
 from tallyclaw.sources.finding import Source, table_name_of
 from tallyclaw.sources.options import Doubt
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.files import private_folder, scratch_folder
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import counted
 
 DOWNLOAD_WAITS = (1.0, 5.0, 20.0)
 MOST_TABLES_NAMED = 12

@@ -16,11 +16,11 @@ from tallyclaw.outcome import outcome_of
 from tallyclaw.scheduler.guests import Withdrawn, check_still_shared
 from tallyclaw.scheduler.letters import NewsLetter, Notice, Proposal, letter_in
 from tallyclaw.sources.finding import Source
-from tallyclaw.sources.wording import counted
 from tallyclaw.store import events
 from tallyclaw.store.letters import LetterRow, LetterRows
 from tallyclaw.store.runs import RunStatus
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import counted
 
 LOOK_SECONDS = 0.5
 LATE_SECONDS = 3600

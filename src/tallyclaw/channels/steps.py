@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tallyclaw.agent.events import CallFinished, CallStarted, SentBack
 from tallyclaw.data.events import ResultMade
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.events import Entry, Event, Progress
+from tallyclaw.wording import counted
 
 LONGEST_DETAIL = 600
 _DOINGS = {

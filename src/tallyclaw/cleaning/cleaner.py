@@ -17,8 +17,8 @@ from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Table
 from tallyclaw.sources.finding import table_name
 from tallyclaw.sources.options import ReadOptions
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.files import private_folder, scratch_folder
+from tallyclaw.wording import counted
 
 EXAMPLES = 3
 

@@ -8,7 +8,7 @@ from tallyclaw.cleaning.parsing import Parser, examples_in, number_parser, tally
 from tallyclaw.cleaning.sheet import Field, Sheet
 from tallyclaw.quoting import quote_text
 from tallyclaw.sources.options import DecimalMark
-from tallyclaw.sources.wording import quoted
+from tallyclaw.wording import quoted
 
 # Tons, gallons and pints are left out, because each has more than one size.
 _SIZES: dict[str, dict[str, float]] = {

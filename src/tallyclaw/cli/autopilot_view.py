@@ -19,7 +19,7 @@ from tallyclaw.scheduler.diary import diary_of
 from tallyclaw.scheduler.duty import is_anyone_on_duty
 from tallyclaw.scheduler.overview import Listed, everyones, listed
 from tallyclaw.scheduler.work import sources_of
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 NEXT_TIMES = 3
 NO_SERVER = "No server is running, so nothing fires by itself. Start one: tallyclaw serve"

@@ -27,7 +27,7 @@ from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Table
 from tallyclaw.sources.finding import Source, table_name
 from tallyclaw.sources.options import ReadOptions
-from tallyclaw.sources.wording import counted, listed
+from tallyclaw.wording import counted, listed
 
 FIRST_ROWS = 5
 

@@ -13,7 +13,7 @@ from tallyclaw.cli import screen
 from tallyclaw.cockpit.cockpit import Cockpit
 from tallyclaw.cockpit.picture import Concern, Happening, Picture, Search, Side
 from tallyclaw.errors import UsageError
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 GATEWAY_SECONDS = 15
 FOLLOW_SECONDS = 0.5

@@ -15,7 +15,7 @@ from tallyclaw.query.links import declared_links, found_links
 from tallyclaw.query.profile import ColumnProfile
 from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 _HEIGHTS = " ▁▂▃▄▅▆▇█"
 _PROFILE_COLUMNS = [

@@ -19,8 +19,8 @@ from tallyclaw.forms.opening import open_form
 from tallyclaw.forms.rows import columns_of_table, table_for
 from tallyclaw.query.tables import Column
 from tallyclaw.sources.finding import Source, find_files, parse_source
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.files import explained_write
+from tallyclaw.wording import counted
 
 
 def show_fields(path: Path, *, as_json: bool) -> None:

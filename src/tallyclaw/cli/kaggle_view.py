@@ -21,9 +21,9 @@ from tallyclaw.integrations.kaggle.entries import set_aside
 from tallyclaw.integrations.kaggle.references import competition_in, reference_in
 from tallyclaw.query.tables import Column, how_read
 from tallyclaw.settings import load_settings
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.files import private_folder
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import counted
 
 if TYPE_CHECKING:
     from tallyclaw.integrations.kaggle.client import Kaggle, Listing

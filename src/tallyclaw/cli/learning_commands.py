@@ -47,7 +47,7 @@ def mine(as_json: AsJson = False) -> None:
     """Search past runs for steps that recur, and keep them as drafts."""
     from tallyclaw.cli import screen
     from tallyclaw.procedures import mine_past_runs
-    from tallyclaw.sources.wording import counted
+    from tallyclaw.wording import counted
 
     with open_app() as app:
         haul = screen.waiting("Searching past runs", mine_past_runs, app)

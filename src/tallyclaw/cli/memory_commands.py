@@ -100,7 +100,7 @@ def archive(session: Annotated[str, typer.Argument(metavar="ID", show_default=Fa
     """Take a chat's messages out of its next requests. Memory still finds them."""
     from tallyclaw.cli import screen
     from tallyclaw.memory.archiving import archive_chat
-    from tallyclaw.sources.wording import counted
+    from tallyclaw.wording import counted
 
     with open_app() as app:
         screen.note(f"Archived {counted(archive_chat(app.records, session), 'turn')}.")

@@ -15,7 +15,7 @@ from tallyclaw.skills.packs.importing import import_from
 from tallyclaw.skills.packs.reviewing import shown_files
 from tallyclaw.skills.packs.scan import Flag, scan
 from tallyclaw.skills.skill import Skill
-from tallyclaw.sources.wording import counted, listed
+from tallyclaw.wording import counted, listed
 
 
 def export_pack(app: App, names: Sequence[str], least_score: float, out: Path, *, as_json: bool) -> None:

@@ -11,8 +11,8 @@ from tallyclaw.errors import NotFound, UsageError
 from tallyclaw.evidence.cells import json_cell, show_cell
 from tallyclaw.experiments.tracking import Tracking
 from tallyclaw.notebooks.exporting import NOTEBOOK
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.files import explained_write, scratch_folder
+from tallyclaw.wording import counted
 from tallyclaw.workspace.folders import Workspace
 
 

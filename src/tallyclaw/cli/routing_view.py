@@ -5,7 +5,7 @@ from tallyclaw.routing.calibration import Calibration
 from tallyclaw.routing.previewing import Preview
 from tallyclaw.routing.scale import POINTS
 from tallyclaw.routing.shifting import SAMPLES_TO_SUGGEST
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 
 def show_preview(preview: Preview) -> None:

@@ -14,7 +14,7 @@ from tallyclaw.skills.calling import tool_name
 from tallyclaw.skills.growth import growth
 from tallyclaw.skills.packs.characters import revealed
 from tallyclaw.skills.standing import Standing
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

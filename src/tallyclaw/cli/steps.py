@@ -14,9 +14,9 @@ from tallyclaw.cli import screen
 from tallyclaw.data.events import ResultMade
 from tallyclaw.models.events import DraftDropped, ModelChosen, ReasoningDrafted, TextDrafted
 from tallyclaw.settings import Privacy
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.events import Event, Notice, Progress
 from tallyclaw.teams.events import ChildEnded, ChildStarted, OfChild
+from tallyclaw.wording import counted
 
 _DRAFT_LINES = 8
 _SENT_BACK = {

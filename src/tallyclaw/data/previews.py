@@ -6,7 +6,7 @@ from tallyclaw.evidence.results import Result
 from tallyclaw.models.messages import Text
 from tallyclaw.query.routing import Router
 from tallyclaw.settings import Privacy
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 _COLUMNS_NAMED = 40
 

@@ -3,7 +3,7 @@
 from tallyclaw.evidence.cells import is_quantity, show_cell
 from tallyclaw.query.findings import ColumnFindings, TableFindings
 from tallyclaw.query.tables import GLANCE_ROWS, Table
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 
 def remarks_on(table: Table, findings: TableFindings) -> list[str]:

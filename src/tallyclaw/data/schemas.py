@@ -12,7 +12,7 @@ from tallyclaw.query.links import found_links
 from tallyclaw.query.profile import ColumnProfile
 from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name, quote_text
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 _LEAST_ROOM = 60
 _MOST_TABLES = 25

@@ -15,9 +15,9 @@ from tallyclaw.errors import UsageError
 from tallyclaw.evidence.figures.figure import Figure
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.models.messages import Text
-from tallyclaw.sources.wording import listed
 from tallyclaw.store.events import Notice
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import listed
 
 tools = Toolset("documents", about="write a document")
 

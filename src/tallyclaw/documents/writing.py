@@ -13,8 +13,8 @@ from tallyclaw.errors import SourceError, UsageError
 from tallyclaw.evidence.saving import check_target
 from tallyclaw.sources.decoding import text_file
 from tallyclaw.sources.reading import Unreadable
-from tallyclaw.sources.wording import counted, listed, quoted
 from tallyclaw.store.files import written_whole
+from tallyclaw.wording import counted, listed, quoted
 
 SUFFIXES = (".pdf", ".docx", ".html", ".txt", ".md")
 MAX_BYTES = 20 * 1024**2

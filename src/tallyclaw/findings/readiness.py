@@ -12,7 +12,7 @@ from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.findings import ColumnFindings, TableFindings, examine
 from tallyclaw.query.tables import GLANCE_ROWS, Table
 from tallyclaw.quoting import quote_name
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 Purpose = Literal["querying", "dashboard", "modelling"]
 

@@ -6,7 +6,7 @@ from tallyclaw.forms.fields import Field
 from tallyclaw.forms.filling import Fault, Filling
 from tallyclaw.forms.phrases import shortened, spelling
 from tallyclaw.query.tables import Table
-from tallyclaw.sources.wording import counted, listed, numbered, quoted
+from tallyclaw.wording import counted, listed, numbered, quoted
 
 MOST_FIELDS = 60
 MOST_FAULTS = 20

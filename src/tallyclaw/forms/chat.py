@@ -28,9 +28,9 @@ from tallyclaw.models.messages import Text
 from tallyclaw.quoting import quote_name
 from tallyclaw.sources.finding import Source
 from tallyclaw.sources.options import ReadOptions
-from tallyclaw.sources.wording import counted, listed, quoted
 from tallyclaw.store.events import Event, Notice
 from tallyclaw.store.files import private_folder, scratch_folder, written_whole
+from tallyclaw.wording import counted, listed, quoted
 
 MOST_LOOSE_FILES = 5
 """More reach the user as one zip."""

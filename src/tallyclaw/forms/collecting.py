@@ -13,8 +13,8 @@ from tallyclaw.forms.opening import open_form
 from tallyclaw.forms.values import NO, gathered
 from tallyclaw.sources.archives import open_zip
 from tallyclaw.sources.reading import Unreadable, distinct_names
-from tallyclaw.sources.wording import listed
 from tallyclaw.threads import checkpoint
+from tallyclaw.wording import listed
 
 _NEEDS_ITS_BLANK = "A filled template can only be read beside the blank one, so give that too."
 

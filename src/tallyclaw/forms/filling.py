@@ -10,9 +10,9 @@ from tallyclaw.forms.fields import Field, Form, Value
 from tallyclaw.forms.matching import Columns, Matches, matched
 from tallyclaw.forms.phrases import words
 from tallyclaw.forms.values import Misfit, fitted, joined
-from tallyclaw.sources.wording import listed
 from tallyclaw.store.files import written_whole
 from tallyclaw.threads import checkpoint
+from tallyclaw.wording import listed
 
 
 @dataclass(frozen=True)

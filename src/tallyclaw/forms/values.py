@@ -12,7 +12,7 @@ from tallyclaw.evidence.cells import show_cell
 from tallyclaw.evidence.figures.words import fold
 from tallyclaw.forms.fields import Field, Option, Value
 from tallyclaw.forms.phrases import alternatives, shortened
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 YES, NO = Value("yes", True), Value("no", False)
 _TICKED = {"yes", "y", "true", "1", "x", "on", "checked", "ja", "oui", "si", "是", "✓", "✔", "√", "☑", "☒"}

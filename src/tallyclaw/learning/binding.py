@@ -11,7 +11,7 @@ from tallyclaw.learning.code.parts import Value
 from tallyclaw.learning.procedure import Parameter, Procedure, type_of
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Column, Table, suggest
-from tallyclaw.sources.wording import listed, quoted
+from tallyclaw.wording import listed, quoted
 
 LONGEST_VALUE = 1000
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}|\d{1,3}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.ASCII)

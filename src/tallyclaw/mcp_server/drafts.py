@@ -22,8 +22,8 @@ from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.models.messages import Text
 from tallyclaw.settings import Privacy
-from tallyclaw.sources.wording import counted
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import counted
 
 LONGEST_DRAFT = 20_000
 LONGEST_QUESTION = 2000

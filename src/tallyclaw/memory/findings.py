@@ -22,9 +22,9 @@ from tallyclaw.memory.keywords import keywords
 from tallyclaw.memory.old_turns import as_a_question, day_of
 from tallyclaw.outcome import figures_of
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.home import Records
 from tallyclaw.store.runs import Run
+from tallyclaw.wording import counted
 
 LONGEST_QUESTION = 300
 LONGEST_QUERY = 3000

@@ -18,9 +18,9 @@ from tallyclaw.notebooks.cells import Cell, CellRan, NotebookChosen
 from tallyclaw.notebooks.document import SUFFIX, Kind, Notebook
 from tallyclaw.notebooks.lab import Lab, Ran, editing, open_notebook
 from tallyclaw.notebooks.outputs import as_text, picture_in
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.events import Event, Notice
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import counted
 from tallyclaw.workspace.desk import Desk, runs_code
 from tallyclaw.workspace.reporting import changes_files, copies_for_the_user, described
 

@@ -10,7 +10,7 @@ from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name, quote_text
 from tallyclaw.sources.reading import distinct_names
 from tallyclaw.sources.values.dates import MONTHS
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 NOTES_OF_PARTS = 12
 

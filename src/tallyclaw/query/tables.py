@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from tallyclaw.sources.options import Doubt
 from tallyclaw.sources.reading import Reference
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 
 if TYPE_CHECKING:
     from tallyclaw.query.live.server import Server

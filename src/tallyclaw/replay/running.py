@@ -17,7 +17,7 @@ from tallyclaw.replay.readings import Reading, readings_of
 from tallyclaw.replay.recipe import Recipe, Step, labels_in, order_of
 from tallyclaw.replay.refilling import refilled
 from tallyclaw.replay.wording import Movement, doubts_about
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 _FLOAT_NOISE = Decimal("1e-10")
 

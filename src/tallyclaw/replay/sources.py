@@ -10,7 +10,7 @@ from tallyclaw.query.library import Library
 from tallyclaw.replay.recipe import origin_name
 from tallyclaw.sources.finding import Source, table_name
 from tallyclaw.sources.options import ReadOptions
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 
 def sources_for(

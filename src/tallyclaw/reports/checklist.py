@@ -14,7 +14,7 @@ from tallyclaw.reports.document import Report, Section
 from tallyclaw.reports.layouts import faults_in
 from tallyclaw.review.chats import blockers_of
 from tallyclaw.review.remarks import Remark, listed_as
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 MOST_TILES = 6
 _TYPED_TABLE = re.compile(r"^\s*\|?\s*:?-{3,}:?\s*\|", re.MULTILINE)

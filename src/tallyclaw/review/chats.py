@@ -16,7 +16,7 @@ from tallyclaw.findings.ledger import Finding, Ledger
 from tallyclaw.findings.tools import in_words
 from tallyclaw.models.messages import Text
 from tallyclaw.review.remarks import Remark, Subject, listed_as
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 CHAT = "chat"
 MANY_FINDINGS = 5

@@ -10,9 +10,9 @@ from tallyclaw.autopilots.standing import Firing
 from tallyclaw.data.events import ResultMade
 from tallyclaw.models.events import ModelChosen
 from tallyclaw.scheduler.letters import Letters
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.events import Event, Notice
 from tallyclaw.teams.events import ChildStarted, OfChild
+from tallyclaw.wording import counted
 
 Level = Literal["info", "warning", "error"]
 LONGEST_LINE = 2000

@@ -7,7 +7,7 @@ from tallyclaw.app import App
 from tallyclaw.errors import UsageError
 from tallyclaw.shelf import Shelf, id_of, title_of
 from tallyclaw.sources.finding import Source
-from tallyclaw.sources.wording import listed
+from tallyclaw.wording import listed
 
 
 class Withdrawn(UsageError):

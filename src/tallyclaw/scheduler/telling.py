@@ -25,8 +25,8 @@ from tallyclaw.replays import answer_of
 from tallyclaw.reports.document import Report
 from tallyclaw.reports.tools import ReportDrafted
 from tallyclaw.sources.finding import Source
-from tallyclaw.sources.wording import counted
 from tallyclaw.store.runs import Run, RunStatus
+from tallyclaw.wording import counted
 
 DAY = 86_400
 REMINDS_AFTER = 20 * 3600

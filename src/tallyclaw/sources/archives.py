@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from tallyclaw.sources.reading import Found, Job, Reader, Unreadable
-from tallyclaw.sources.wording import listed, quoted
 from tallyclaw.threads import checkpoint
+from tallyclaw.wording import listed, quoted
 
 MAX_EXPANDED_BYTES = 100 * 1024**3
 MAX_RATIO = 300

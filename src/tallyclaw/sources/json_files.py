@@ -14,7 +14,7 @@ from tallyclaw.sources.grids.conversion import retype
 from tallyclaw.sources.grids.grid import Grid, rows_from
 from tallyclaw.sources.grids.tables import StoredNumber, read_grid
 from tallyclaw.sources.reading import Found, Job, Reference, Unreadable, distinct_names, only
-from tallyclaw.sources.wording import listed, quoted
+from tallyclaw.wording import listed, quoted
 
 MAX_OBJECT_BYTES = 512 * 1024**2
 MAX_DEPTH = 32

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tallyclaw.sources.archives import open_zip
-from tallyclaw.sources.wording import counted, listed, numbered
+from tallyclaw.wording import counted, listed, numbered
 
 _HIDDEN_ROW = re.compile(rb'<row (?=[^>]*hidden="(?:1|true)")[^>]*?\br="(\d+)"')
 _HIDDEN_COLUMNS = re.compile(rb'<col (?=[^>]*hidden="(?:1|true)")')

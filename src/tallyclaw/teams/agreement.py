@@ -15,10 +15,10 @@ from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.models.messages import WITHHELD, Text
 from tallyclaw.settings import Privacy
-from tallyclaw.sources.wording import listed
 from tallyclaw.teams.contracts import Contract
 from tallyclaw.teams.handing import Contribution
 from tallyclaw.teams.marks import CONSENSUS, UNCERTAIN, unmarked
+from tallyclaw.wording import listed
 
 SUMMARY = Contract(format="json", fields=["findings"])
 MOST_RANKED = 1000

@@ -15,8 +15,8 @@ from openpyxl.workbook import Workbook
 from openpyxl.workbook.properties import CalcProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from tallyclaw.sources.wording import counted, listed
 from tallyclaw.store.files import written_whole
+from tallyclaw.wording import counted, listed
 from tallyclaw.workbooks.areas import cells_of, every_cell, sheet_of
 from tallyclaw.workbooks.calculation import as_value, recalculate
 from tallyclaw.workbooks.copies import opened, put

@@ -12,7 +12,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from tallyclaw.errors import TallyclawError
 from tallyclaw.query.tables import suggest
-from tallyclaw.sources.wording import listed, quoted
+from tallyclaw.wording import listed, quoted
 from tallyclaw.workbooks.areas import cells_of, formula_of
 from tallyclaw.workbooks.formulas import Box, sheet_prefix
 

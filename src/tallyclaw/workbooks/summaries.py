@@ -13,7 +13,7 @@ from openpyxl.utils.datetime import from_excel
 
 from tallyclaw.charts.wording import mid_sentence, name_of
 from tallyclaw.errors import UsageError
-from tallyclaw.sources.wording import counted
+from tallyclaw.wording import counted
 from tallyclaw.workbooks import looks
 from tallyclaw.workbooks.charts import add_chart
 from tallyclaw.workbooks.draft import Draft

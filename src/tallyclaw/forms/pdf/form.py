@@ -19,7 +19,7 @@ from tallyclaw.forms.pdf.objects import pdf_object
 from tallyclaw.forms.pdf.typefaces import drawable, without_glyph
 from tallyclaw.forms.pdf.widgets import OFF, Widget, entry, widgets_of
 from tallyclaw.sources.reading import Unreadable
-from tallyclaw.sources.wording import quoted
+from tallyclaw.wording import quoted
 
 MAX_FIELDS = 5000
 LONGEST_DRAWN = 20_000

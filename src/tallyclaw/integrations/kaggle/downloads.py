@@ -16,9 +16,9 @@ from tallyclaw.settings import Settings
 from tallyclaw.sources.finding import Source, table_name
 from tallyclaw.sources.options import ReadOptions
 from tallyclaw.sources.reading import Names, Unreadable
-from tallyclaw.sources.wording import listed, quoted
 from tallyclaw.store.events import Emit
 from tallyclaw.store.files import explained_write, private_folder, scratch_folder
+from tallyclaw.wording import listed, quoted
 
 
 @dataclass(frozen=True)

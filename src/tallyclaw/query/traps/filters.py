@@ -11,7 +11,7 @@ from sqlglot.optimizer.scope import Scope
 from tallyclaw.query.arrow import Row
 from tallyclaw.query.traps.probe import Field, Probe, Trap, as_written, count, group_keys
 from tallyclaw.quoting import quote_text
-from tallyclaw.sources.wording import counted, listed
+from tallyclaw.wording import counted, listed
 
 MOST_VALUES = 20
 ROWS_FOR_GROUPS = 500_000

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tallyclaw.errors import UsageError
 from tallyclaw.skills.skill import Skill
-from tallyclaw.sources.wording import quoted
+from tallyclaw.wording import quoted
 
 CHECKSUMS_FILE = "tallyclaw-pack.sha256"
 LARGEST_LIST = 8 * 1024**2

@@ -13,7 +13,7 @@ from typing import Literal
 from tallyclaw.skills.packs.addresses import addresses
 from tallyclaw.skills.packs.characters import as_read, look_alikes, revealed, spelled_by, unseen
 from tallyclaw.skills.packs.instructions import orders
-from tallyclaw.sources.wording import counted, quoted
+from tallyclaw.wording import counted, quoted
 
 Kind = Literal["invisible", "look-alike", "instruction", "address", "unreadable"]
 

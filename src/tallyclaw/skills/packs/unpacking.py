@@ -15,8 +15,8 @@ from tallyclaw.skills.packs.checksums import CHECKSUMS_FILE, LARGEST_LIST, check
 from tallyclaw.skills.skill import SKILL_FILE, BrokenSkill, Skill, check_size, is_litter
 from tallyclaw.sources.archives import open_zip
 from tallyclaw.sources.reading import Unreadable
-from tallyclaw.sources.wording import quoted
 from tallyclaw.threads import checkpoint
+from tallyclaw.wording import quoted
 
 LARGEST_PACK = 100 * 1024**2
 MOST_ENTRIES = 20_000

@@ -10,7 +10,7 @@ from tallyclaw.sources.grids.grid import Grid, rows_from
 from tallyclaw.sources.grids.layout import find_tables
 from tallyclaw.sources.grids.tables import read_grid, store_layout
 from tallyclaw.sources.reading import Found, Job, Unreadable, check_width
-from tallyclaw.sources.wording import numbered
+from tallyclaw.wording import numbered
 
 LARGE_BYTES = 8 * 1024**2
 HEAD_BYTES = 256 * 1024

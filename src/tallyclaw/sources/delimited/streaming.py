@@ -16,7 +16,7 @@ from tallyclaw.sources.grids.grid import Profile, Row, rows_from
 from tallyclaw.sources.grids.layout import Layout, end_of_body
 from tallyclaw.sources.grids.tables import column_names, is_named_a_total, layout_notes
 from tallyclaw.sources.reading import Found, Job, Unreadable, only
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 TAIL_BYTES = 128 * 1024
 MOST_EXTRA_FIELDS = 40

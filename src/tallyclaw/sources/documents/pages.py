@@ -11,7 +11,7 @@ from tallyclaw.sources.documents.page import Page
 from tallyclaw.sources.documents.regions import CAPTION, Region, find_regions
 from tallyclaw.sources.grids.grid import Grid, Merge, rows_from
 from tallyclaw.sources.values.kinds import is_year
-from tallyclaw.sources.wording import counted, listed, numbered, quoted
+from tallyclaw.wording import counted, listed, numbered, quoted
 
 MARGIN_LINES = 3
 """As many as a page's running header or footer may have."""

@@ -13,7 +13,7 @@ from tallyclaw.sources.documents.word import parse_docx
 from tallyclaw.sources.grids.grid import Grid
 from tallyclaw.sources.grids.tables import read_grid
 from tallyclaw.sources.reading import Found, Job, Unreadable
-from tallyclaw.sources.wording import numbered, quoted
+from tallyclaw.wording import numbered, quoted
 
 PASSAGE_LENGTH = 600
 Paragraph = tuple[int | None, str]

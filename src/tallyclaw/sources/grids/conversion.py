@@ -12,7 +12,7 @@ from tallyclaw.sources.options import DecimalMark
 from tallyclaw.sources.reading import Found, Job, check_width
 from tallyclaw.sources.values.choice import habits_in, plan_columns
 from tallyclaw.sources.values.plans import Examples, Plan
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 MOST_PASSES = 6
 MOST_EXPLAINED = 4

@@ -13,8 +13,8 @@ from tallyclaw.sources.options import DecimalMark
 from tallyclaw.sources.reading import Found, Job, check_width, distinct_names
 from tallyclaw.sources.values.kinds import is_placeholder, kind_of
 from tallyclaw.sources.values.numbers import spelled_number
-from tallyclaw.sources.wording import listed, numbered, quoted
 from tallyclaw.threads import checkpoint
+from tallyclaw.wording import listed, numbered, quoted
 
 
 class StoredNumber(str):

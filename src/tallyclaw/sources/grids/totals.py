@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from tallyclaw.quoting import quote_name
-from tallyclaw.sources.wording import counted, listed, quoted
+from tallyclaw.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

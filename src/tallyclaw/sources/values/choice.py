@@ -7,7 +7,7 @@ from tallyclaw.sources.options import ReadOptions
 from tallyclaw.sources.values.date_plans import plan_of_dates
 from tallyclaw.sources.values.number_plans import plan_of_numbered_days, plan_of_numbers
 from tallyclaw.sources.values.plans import Examples, Habits, Plan, plan_of_nothing, plan_of_times, plan_of_truths
-from tallyclaw.sources.wording import listed, quoted
+from tallyclaw.wording import listed, quoted
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tallyclaw.sources.options import DateOrder, Doubt
 from tallyclaw.sources.values.dates import Moment, moment_sql, moment_type
 from tallyclaw.sources.values.plans import Examples, Habits, Plan
-from tallyclaw.sources.wording import quoted
+from tallyclaw.wording import quoted
 
 _FIRST: dict[DateOrder, str] = {"dmy": "day", "mdy": "month", "ymd": "year"}
 

@@ -7,7 +7,7 @@ from tallyclaw.quoting import quote_text
 from tallyclaw.sources.options import DecimalMark, Doubt
 from tallyclaw.sources.values.numbers import Number, is_code, is_negative, number_sql, number_type
 from tallyclaw.sources.values.plans import Examples, Habits, Plan
-from tallyclaw.sources.wording import listed, quoted
+from tallyclaw.wording import listed, quoted
 
 _MONEY = "price|amount|cost|total|revenue|sales|fee|tax|balance|salary|profit|betrag|preis|prix|montant|usd|eur|gbp"
 _MARKS: tuple[DecimalMark, ...] = ("point", "comma")

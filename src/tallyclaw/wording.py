@@ -1,4 +1,4 @@
-"""The small turns of phrase that readers' notes share."""
+"""The small turns of phrase that notes, errors and answers share."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,8 +8,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def quoted(text: str, room: int = 60) -> str:
-    line = " ".join(text.split())
-    return f'"{line}"' if len(line) <= room else f'"{line[: room - 1]}…"'
+    line = cut(" ".join(text.split()), room)
+    return f'"{line}"'
 
 
 def listed(items: Iterable[object], most: int = 4) -> str:
@@ -24,3 +24,17 @@ def numbered(noun: str, numbers: Sequence[int]) -> str:
     if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
         return f"{noun}s {numbers[0]} to {numbers[-1]}"
     return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def cut(text: str, room: int) -> str:
+    """The ellipsis counts towards the room."""
+    return text if len(text) <= room else f"{text[: room - 1]}…"
+
+
+def duration(minutes: int) -> str:
+    return counted(minutes, "minute") if minutes < 120 else counted(minutes // 60, "hour")

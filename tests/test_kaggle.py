@@ -19,7 +19,7 @@ from kaggle_stand_in import BASIC, BEARER, KEY, TOKEN, TRAIN, USERNAME, StandIn,
 from piloting import Pilot
 from wire import call, query, say
 
-from tallyclaw import plugins
+from tallyclaw import built_in
 from tallyclaw.agent.events import CallFinished
 from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.integrations.kaggle.account import signed_in
@@ -182,7 +182,7 @@ def test_what_may_quote_rows_is_kept_from_a_model_that_sees_none(use, site, wire
 
 
 def test_the_tools_are_the_owners_and_need_credentials(ask, wire, monkeypatch):
-    assert "kaggle" not in [each.name for each in plugins.toolsets(for_a_guest=True)]
+    assert "kaggle" not in [each.name for each in built_in.toolsets(for_a_guest=True)]
     wire.script(say("Hello."))
     ask("Hi")
     assert "- kaggle: " in wire.requests[-1] and "kaggle_submit" not in wire.requests[-1]

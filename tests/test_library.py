@@ -10,7 +10,7 @@ from random import Random
 import pytest
 from wire import call, python, query, say
 
-from tallyclaw import plugins
+from tallyclaw import built_in
 from tallyclaw.agent.events import CallFinished
 from tallyclaw.demo.scenarios import SCENARIOS, Scenario
 from tallyclaw.models.sizes import tokens_in
@@ -19,7 +19,7 @@ from tallyclaw.skills.folders import LIBRARY, names_in, read_skill
 from tallyclaw.sources.finding import parse_source
 
 SKILLS = {name: read_skill(LIBRARY / name) for name in names_in(LIBRARY)}
-TOOLS = {name: tool for toolset in plugins.toolsets() for name, tool in toolset.tools.items()}
+TOOLS = {name: tool for toolset in built_in.toolsets() for name, tool in toolset.tools.items()}
 FENCED = re.compile(r"^```(\w+) ?(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MODULE = re.compile(r"^\w+\.")
 FOREIGN = ("avg", "corr", "lag", "median", "avg_fare", "return_rate", "tallyclaw_data")

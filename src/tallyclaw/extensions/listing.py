@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from tallyclaw import plugins
+from tallyclaw import built_in
 from tallyclaw.agent.tools import Effect, Tool, Toolset
 from tallyclaw.declarations import Kind
 from tallyclaw.discovery import installed
@@ -75,7 +75,7 @@ def listing_of(
     """With `modes` it is of a chat, which may be in `project`."""
     of_project = Off.in_project(project, stock.optional)
     own, above = (of_project, Off()) if modes is None else (Off.in_chat(modes), of_project)
-    of_guests = {name for each in plugins.toolsets(for_a_guest=True) for name in each.tools}
+    of_guests = {name for each in built_in.toolsets(for_a_guest=True) for name in each.tools}
 
     def state(toolset: Toolset, tool: str | None = None) -> State:
         if toolset.name not in stock.optional:
@@ -104,7 +104,7 @@ def listing_of(
 
 
 def _by_toolset(stock: Stock) -> Iterator[list[Supply]]:
-    supplies = [*(Supply(BUILT_IN, each) for each in plugins.toolsets()), *stock.added]
+    supplies = [*(Supply(BUILT_IN, each) for each in built_in.toolsets()), *stock.added]
     offering = sorted((each for each in supplies if each.toolset.tools), key=lambda each: each.toolset.name)
     return ([*group] for _, group in groupby(offering, lambda each: each.toolset.name))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from tallyclaw import plugins
+from tallyclaw import built_in
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.declarations import Function
 from tallyclaw.discovery import PROVIDED, Installed, chosen_by, installed
@@ -60,7 +60,7 @@ class Plugged:
         self.offers += [Supply(origin, each) for each in (tools, hooks) if each.tools or each.hooks]
         for function in declared.agent_types:
             with self._trying(plugin, "The type of agent", function):
-                if any(each.name == function.__name__ for each in (*plugins.AGENT_TYPES, *self.agent_types)):
+                if any(each.name == function.__name__ for each in (*built_in.AGENT_TYPES, *self.agent_types)):
                     raise Broken("There is one of that name already.")
                 self.agent_types.append(agent_type_of(plugin.name, function))
         for suffix in declared.readers:

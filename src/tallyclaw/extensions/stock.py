@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tallyclaw import plugins
+from tallyclaw import built_in
 from tallyclaw.agent.stages import AfterTool, BeforeTool
 from tallyclaw.agent.tools import Tool, Toolset
 from tallyclaw.store.home import OWNER, Principal
@@ -75,8 +75,8 @@ class Stock:
         hooks = [each.toolset for each in self.added if each.is_only_hooks]
         added = [each for each in self.added if not each.is_only_hooks]
         if principal == OWNER:
-            return [*hooks, *plugins.toolsets([each.toolset for each in added])]
-        offered = plugins.toolsets([each.toolset for each in added if each.origin.source != "mcp"], for_a_guest=True)
+            return [*hooks, *built_in.toolsets([each.toolset for each in added])]
+        offered = built_in.toolsets([each.toolset for each in added if each.origin.source != "mcp"], for_a_guest=True)
         barred = {name for each in offered for name, tool in each.tools.items() if not _admits(tool, principal)}
         return [*hooks, *narrowed(offered, None, without=barred)]
 
@@ -93,7 +93,7 @@ class Stock:
     def optional(self) -> list[str]:
         """The toolsets that a project or a chat may do without."""
         added = (each.toolset for each in self.added if not each.is_only_hooks)
-        return [*dict.fromkeys(each.name for each in (*plugins.OPTIONAL, *added))]
+        return [*dict.fromkeys(each.name for each in (*built_in.OPTIONAL, *added))]
 
     @property
     def names(self) -> list[str]:
@@ -106,8 +106,8 @@ def _admits(tool: Tool, guest: Principal) -> bool:
 
 
 def _without_clashes(offers: Iterable[Supply | Fault]) -> Iterator[Supply | Fault]:
-    toolsets = {each.name: BUILT_IN for each in plugins.toolsets()}
-    tools = {name: BUILT_IN for each in plugins.toolsets() for name in each.tools}
+    toolsets = {each.name: BUILT_IN for each in built_in.toolsets()}
+    tools = {name: BUILT_IN for each in built_in.toolsets() for name in each.tools}
     for offer in offers:
         if isinstance(offer, Fault):
             yield offer

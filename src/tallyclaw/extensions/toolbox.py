@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from tallyclaw import plugins
+from tallyclaw import built_in
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.extensions.custom import CustomTools, Versions
 from tallyclaw.extensions.plugged import Plugged, missing_providers
@@ -34,7 +34,7 @@ class Toolbox:
     ) -> None:
         """`mcp` gives a toolset for each MCP server, from what it knows already."""
         self._given = [Supply(BUILT_IN, each) for each in toolsets]
-        self._agent_types = (*plugins.AGENT_TYPES, *agent_types)
+        self._agent_types = (*built_in.AGENT_TYPES, *agent_types)
         self._mcp = mcp
         self._custom = CustomTools(files)
         self._plugged: Plugged | None = None

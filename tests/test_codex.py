@@ -315,9 +315,9 @@ def test_it_is_refused_before_anything_starts(wire, use, monkeypatch):
     assert 'privacy level "aggregates"' in use(hand_over(), privacy="aggregates")[0]
     assert "shell_run" in use(call("delegate_to_subagent", name="codex", task="Go.", tables=["rides"]))[0]
     monkeypatch.setitem(sys.modules, "codex_cli_bin", None)
-    assert "tallyclaw[codex]" in use(hand_over())[0]
+    assert 'install "openai-codex' in use(hand_over())[0]
     use(model=MODEL)
-    assert "tallyclaw[codex]" in use.outcome.cause
+    assert 'install "openai-codex' in use.outcome.cause
 
 
 def test_a_guest_cannot_hand_work_to_it(signed_in, wire, app):

@@ -195,7 +195,7 @@ def test_the_tools_are_the_owners_and_need_credentials(ask, wire, monkeypatch):
 
 def test_without_the_extra_the_error_names_it(use, monkeypatch):
     monkeypatch.setitem(sys.modules, "kagglesdk", None)
-    assert '"tallyclaw[kaggle]"' in use(call("kaggle_competitions"))[0]
+    assert 'install "kagglesdk' in use(call("kaggle_competitions"))[0]
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from tallyclaw.autopilots.definition import Definition, ToChannel
 from tallyclaw.channels.protocol import Adapter, Refused
 from tallyclaw.discovery import chosen_by, installed
 from tallyclaw.errors import UsageError
+from tallyclaw.extras import advice_for
 from tallyclaw.settings import ChannelSettings, Settings
 from tallyclaw.threads import in_thread
 
@@ -42,7 +43,7 @@ class Platform:
         try:
             return getattr(import_module(f"tallyclaw.channels.adapters.{self.name}"), self.title)
         except ModuleNotFoundError as error:
-            raise Refused(f"{self.title} needs Tallyclaw's `{self.name}` extra, which is not installed.") from error
+            raise Refused(f"{self.title} needs its SDK. {advice_for(self.name)}.") from error
 
     async def adapter(self, settings: Settings) -> Adapter:
         if missing := self.missing(settings):

@@ -17,11 +17,11 @@ from pydantic import BaseModel, Field
 
 from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.evidence.results import Read
+from tallyclaw.extras import advice_for
 from tallyclaw.store.files import private_folder, scratch_folder
 from tallyclaw.workspace.folders import Workspace
 
 MOST_LISTED = 200
-NOT_INSTALLED = "Experiments need MLflow: pip install 'tallyclaw[mlflow]'."
 _EXPERIMENT = "tallyclaw"
 _READS, _CELL, _KEY = "tallyclaw.reads", "tallyclaw.cell", "tallyclaw.key"
 
@@ -124,7 +124,7 @@ class Tracking:
     @contextmanager
     def _client(self) -> Iterator[Any]:
         if not is_installed():
-            raise UsageError(NOT_INSTALLED)
+            raise UsageError(f"Experiments need MLflow. {advice_for('mlflow')}.")
         os.environ |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_CONFIGURE_LOGGING": "false"}
         for name in ("mlflow", "alembic"):
             logging.getLogger(name).setLevel(logging.ERROR)

@@ -9,7 +9,8 @@ from tallyclaw.agent.events import Replied
 from tallyclaw.agent.stages import ToolOutput
 from tallyclaw.errors import Conflict, ModelError, TallyclawError
 from tallyclaw.evidence.record import Evidence
-from tallyclaw.experiments.tracking import NOT_INSTALLED, Entry, Tracking, is_installed
+from tallyclaw.experiments.tracking import Entry, Tracking, is_installed
+from tallyclaw.extras import advice_for
 from tallyclaw.findings.ledger import Ledger
 from tallyclaw.models.budget import OverBudget
 from tallyclaw.models.events import TokensUsed
@@ -181,7 +182,7 @@ class _Search:
 
     def _log_experiment(self, study: Study, proposal: Proposal, trial: Trial) -> None:
         if not is_installed():
-            self._say_once(f"The tries are kept in this chat only. {NOT_INSTALLED}")
+            self._say_once(f"The tries are kept in this chat only, for want of MLflow. {advice_for('mlflow')}.")
             return
         facts = {"verdict": trial.verdict, "description": proposal.description.full, "cause": trial.cause.full}
         entry = Entry(

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tallyclaw.errors import ModelError
+from tallyclaw.extras import advice_for
 from tallyclaw.integrations.codex.connection import Connection, connected, in_one_line
 from tallyclaw.runtimes.daemon import digest_of, plain_environment
 from tallyclaw.runtimes.places import STATE, state_folder
@@ -57,7 +58,7 @@ def executable() -> Path:
     try:
         from codex_cli_bin import bundled_codex_path  # type: ignore[import-untyped]
     except ImportError as error:
-        raise ModelError('Codex is an extra: pip install "tallyclaw[codex]".') from error
+        raise ModelError(f"Codex is not installed. {advice_for('codex')}.") from error
     return Path(bundled_codex_path()).resolve()
 
 

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from tallyclaw.errors import UsageError
+from tallyclaw.extras import advice_for
 from tallyclaw.integrations.kaggle.credentials import find_credentials
 from tallyclaw.settings import Settings
 
@@ -21,7 +22,7 @@ def signed_in(settings: Settings) -> Iterator["Kaggle"]:
             "KAGGLE_USERNAME with KAGGLE_KEY works too, and so does ~/.kaggle/kaggle.json."
         )
     if find_spec("kagglesdk") is None:
-        raise UsageError('Kaggle is an extra: pip install "tallyclaw[kaggle]".')
+        raise UsageError(f"Kaggle needs its client. {advice_for('kaggle')}.")
     from tallyclaw.integrations.kaggle.client import Kaggle
     from tallyclaw.integrations.kaggle.connection import Connection
 

@@ -14,6 +14,7 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from tallyclaw.addresses import scrubbed, secrets_in, without_secrets
 from tallyclaw.errors import QueryError, SourceError
+from tallyclaw.extras import advice_for
 from tallyclaw.query.failures import timed_out, too_much
 from tallyclaw.query.guard import Refused
 from tallyclaw.query.live.cells import as_arrow, combined
@@ -86,7 +87,7 @@ class Database:
             cause = self._cause(error)
             lacks_password = not secrets_in(self._with_secrets) and "password" in cause.lower()
             advice = " Passwords are never stored: give the URL with its password." * lacks_password
-            raise SourceError(f"{self.address}: {cause}.{advice}") from None
+            raise SourceError(f"{self.address}: {cause}.{advice}.") from None
 
     def fetch(self, sql: str, limits: QuerySettings, *, functions: Collection[str] = ()) -> "pyarrow.Table":
         import sqlalchemy
@@ -187,8 +188,8 @@ class Database:
         return scrubbed(line, self._with_secrets).rstrip(".")[:300]
 
     def _needs(self, extra: str) -> SourceError:
-        advice = f'Install it: pip install "tallyclaw[{extra}]"' if extra else "Install SQLAlchemy and a driver for it"
-        return SourceError(f"{self.address}: no driver for it is installed. {advice}.")
+        advice = advice_for(extra) if extra else "Install SQLAlchemy and a driver for it"
+        return SourceError(f"{self.address}: no driver for it is installed. {advice}")
 
 
 def _listed(inspector: "Inspector", schema: str, default: str) -> Iterator[Listed]:

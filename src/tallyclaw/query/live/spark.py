@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tallyclaw.addresses import scrubbed, without_secrets
 from tallyclaw.errors import QueryError, SourceError
+from tallyclaw.extras import advice_for
 from tallyclaw.query.failures import timed_out, too_much
 from tallyclaw.query.live.server import Listed
 from tallyclaw.settings import QuerySettings
@@ -45,7 +46,7 @@ class Spark:
                 from pyspark.sql.connect.client.retries import DefaultPolicy
                 from pyspark.sql.connect.session import SparkSession
         except ImportError as error:
-            raise SourceError(f'{self.address}: Spark is an extra: pip install "tallyclaw[spark]".') from error
+            raise SourceError(f"{self.address}: Spark needs its client. {advice_for('spark')}.") from error
         # They would print each failure's Java stack on standard error.
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
             PySparkLogger.getLogger(name).disabled = True

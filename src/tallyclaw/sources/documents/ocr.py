@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
+from tallyclaw.extras import advice_for
 from tallyclaw.sources.documents.page import Box, Page, Word
 from tallyclaw.sources.reading import Unreadable
 from tallyclaw.threads import checkpoint
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 PIXELS_ACROSS = 1600
 SURE = 0.93
-ADVICE = 'OCR is an extra: pip install "tallyclaw[ocr]"'
 _USUAL_WORD_HEIGHT = 10
 
 
@@ -28,7 +28,7 @@ def is_installed() -> bool:
 
 def image_pages(path: Path) -> Iterator[Page]:
     if not is_installed():
-        raise Unreadable(f"it is a picture. {ADVICE}")
+        raise Unreadable(f"it is a picture. {advice_for('ocr')}")
     from PIL import Image, ImageOps, ImageSequence
 
     try:

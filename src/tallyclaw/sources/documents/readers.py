@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from tallyclaw.extras import advice_for
 from tallyclaw.sources.decoding import text_file
 from tallyclaw.sources.documents import ocr
 from tallyclaw.sources.documents.markup import Markup, SpannedTable
@@ -27,9 +28,9 @@ def read_pdf(job: Job) -> Iterator[Found]:
         # A form with nothing printed on it can still be filled in.
         found = list(_stored(job, [], [(None, name) for name in names]))
     if unread and not found:
-        raise Unreadable(f"it is a scan. {ocr.ADVICE}")
+        raise Unreadable(f"it is a scan. {advice_for('ocr')}")
     if unread:
-        job.notes.append(f"Left out {numbered('scanned page', unread)}. {ocr.ADVICE}.")
+        job.notes.append(f"Left out {numbered('scanned page', unread)}. {advice_for('ocr')}.")
     yield from found
 
 

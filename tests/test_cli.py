@@ -6,7 +6,11 @@ import sys
 import time
 
 import pytest
+from typer.main import get_command
 from wire import call, fail, query, say
+
+from tallyclaw.cli.program import program
+from tallyclaw.cli.sections import SECTIONS
 
 BY_BOROUGH = "SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 2 DESC"
 
@@ -152,6 +156,18 @@ def test_help_loads_nothing_heavy(cli):
 def test_the_ready_help_is_what_typer_would_print(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     assert cli("--help").stdout == cli("--help", "ask").stdout
+
+
+def test_the_help_leads_with_asking_and_lists_each_command_once_and_whole():
+    def lines_cut(group):
+        room = 72 - max(map(len, group.commands))
+        for name, command in group.commands.items():
+            yield from [name] * command.get_short_help_str(room).endswith("...")
+            yield from lines_cut(command) if hasattr(command, "commands") else ()
+
+    root, listed = get_command(program), [name for names in SECTIONS.values() for name in names]
+    assert listed[0] == "ask" and sorted(listed) == sorted(root.commands)
+    assert not [*lines_cut(root)]
 
 
 def test_the_server_starts_with_nothing_heavy():

@@ -43,7 +43,10 @@ def list_autopilots(context: typer.Context, as_json: AsJson = False) -> None:
 def add(
     name: Name, sources: OptionalSources = None, as_json: AsJson = False, *, terms: Terms, reading: ReadOptions
 ) -> None:
-    """Make one, with --cron or --watch, and with --ask, --skill or --replay."""
+    """Make one.
+
+    Give --cron or --watch, and --ask, --skill or --replay.
+    """
     from tallyclaw.cli import screen
     from tallyclaw.cli.autopilot_terms import definition_from, sources_to_keep
     from tallyclaw.cli.autopilot_view import show_autopilot
@@ -86,7 +89,10 @@ def edit(
 
 @autopilot.command()
 def show(name: Name, as_json: AsJson = False) -> None:
-    """Show what one does, its next times and its latest news, which is then read."""
+    """Show what one does, its next times and its latest news.
+
+    The news then counts as read.
+    """
     from tallyclaw.cli.autopilot_view import show_autopilot
 
     with open_app() as app:

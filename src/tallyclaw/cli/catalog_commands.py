@@ -60,7 +60,7 @@ def add(
 
 @catalog.command()
 def show(name: Name, as_json: AsJson = False) -> None:
-    """Show a dataset's tables, notes, keys and joins, and the metrics that apply."""
+    """Show a dataset's tables, notes, keys, joins and metrics."""
     from tallyclaw.cli.catalog_view import show_dataset
 
     with open_app() as app:

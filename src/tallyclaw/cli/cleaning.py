@@ -174,7 +174,7 @@ def _show_what_is_next(offered: Sequence[Proposal], files: Files | None, *, has_
         for line in _numbered(offered):
             _say(line)
         if not has_taken:
-            screen.note("--take 1,2 or --take all takes them.")
+            screen.note(f"--take {'1 takes it' if len(offered) == 1 else '1,2 or --take all takes them'}.")
         elif files:
             screen.note(f"These are numbered anew: take them with --recipe {files.recipe.name} --take N.")
     for path in files.all if files else ():

@@ -11,7 +11,7 @@ commands = typer.Typer()
 
 @commands.command()
 def cockpit(as_json: AsJson = False) -> None:
-    """Show what needs you, and what is going on here and on a gateway."""
+    """Show what needs you, and what is going on."""
     from tallyclaw.cli.cockpit_view import show_picture
 
     with open_app() as app:
@@ -25,7 +25,9 @@ def timeline(
     severity: Annotated[list[str] | None, typer.Option(metavar="NAME", help="critical, warning or info.")] = None,
     origin: Annotated[list[str] | None, typer.Option(metavar="NAME", help="tallyclaw, gateway or simulated.")] = None,
     agent: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
-    session: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this session's.")] = None,
+    session: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this chat's, or this gateway session's.")
+    ] = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="How many of the latest.")] = 30,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on as things happen, until Ctrl-C.")] = False,
     as_json: AsJson = False,

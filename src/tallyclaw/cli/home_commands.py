@@ -64,7 +64,7 @@ def doctor(model: Model = None, as_json: AsJson = False) -> None:
 
 @commands.command()
 def unload() -> None:
-    """Free the memory that the embedded model holds between commands."""
+    """Free the memory that the embedded model holds."""
     from tallyclaw.models.embedded.launcher import stop_servers
 
     print("Unloaded the embedded model." if stop_servers() else "No embedded model is loaded.")

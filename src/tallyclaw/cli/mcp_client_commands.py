@@ -18,7 +18,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 @servers.callback(invoke_without_command=True)
 def list_servers(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the MCP servers whose tools the agent may use, or change them."""
+    """List the MCP servers that the agent uses, or change them."""
     if context.invoked_subcommand is None:
         from tallyclaw.cli.mcp_client_view import show_servers
 
@@ -90,7 +90,7 @@ def trust(
     tools: Annotated[list[str] | None, typer.Argument(metavar="[TOOL...]", help="All, if none is named.")] = None,
     revoke: Annotated[bool, typer.Option("--revoke", help="Ask for approval again.")] = False,
 ) -> None:
-    """Let a server's tools run without approval, for as long as they stay as they are."""
+    """Let a server's tools run without approval, until they change."""
     from tallyclaw.cli.mcp_client_view import show_servers
 
     with open_app() as app:

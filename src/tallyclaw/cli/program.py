@@ -34,11 +34,12 @@ from tallyclaw.cli import (
     team_commands,
     tool_commands,
 )
+from tallyclaw.cli.sections import Sectioned
 from tallyclaw.errors import TallyclawError
 from tallyclaw.quoting import inert
 
 # Typer's own help format, because loading Rich for it would double the time that help takes.
-program = typer.Typer(name="tallyclaw", rich_markup_mode=None, pretty_exceptions_enable=False)
+program = typer.Typer(name="tallyclaw", cls=Sectioned, rich_markup_mode=None, pretty_exceptions_enable=False)
 for commands in (
     server_commands,
     agent_commands,
@@ -81,7 +82,12 @@ def _show_version(is_wanted: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
-    """Ask questions of your files, and get answers whose figures are checked."""
+    """Ask questions of your files, and get answers whose figures are checked.
+
+    \b
+    tallyclaw ask "Which region sells most?" sales.xlsx
+    tallyclaw    (alone, it opens the console in your browser)
+    """
 
 
 def main() -> None:

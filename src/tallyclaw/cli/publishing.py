@@ -57,6 +57,8 @@ def run_publish(app: App, named: str, out: Path | None, revises: str | None, *, 
     if out:
         app.export_published(receipt, out)
     _show_receipt(receipt, as_json=as_json)
+    again = f"tallyclaw reports {receipt.artifact_id}@{receipt.version} --out FILE.html"
+    screen.note(f"Saved {out}." if out else f"It stays on this machine. To get the page: {again}")
 
 
 def list_reports(app: App, *, as_json: bool) -> None:

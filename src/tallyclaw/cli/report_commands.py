@@ -75,7 +75,7 @@ def validate(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Test what a query shows, or whether tables are ready for a purpose.
+    """Test what a query shows, or if tables are fit for a purpose.
 
     It exits with 3 if there is a blocker.
     """
@@ -133,7 +133,7 @@ def reports(
     delete: Annotated[bool, typer.Option("--delete", help="Delete every published version.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List reports and published pages, or read, export or delete one."""
+    """List reports and pages, or read, export or delete one."""
     from tallyclaw.cli.publishing import act_on_report, list_reports
 
     with open_app() as app:

@@ -49,7 +49,7 @@ def start(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Try one change after another, and keep those that improve the metric."""
+    """Try one change at a time, and keep those that help."""
     from tallyclaw.cli.asking import Conversation
     from tallyclaw.cli.opening import settled_sources
     from tallyclaw.cli.researching import see_through

@@ -37,7 +37,7 @@ def calibrate(
     revert: Annotated[bool, typer.Option("--revert", help="Take the last shift back.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show how the router's choices turned out, and shift its thresholds."""
+    """Show how the router did, and shift its thresholds."""
     from tallyclaw.cli import screen
     from tallyclaw.cli.routing_view import show_calibration
     from tallyclaw.routing import shifting

@@ -29,7 +29,10 @@ def use(
     name: Annotated[Literal["native", Outside], typer.Argument(metavar="NAME", help="native, openclaw or hermes.")],
     model: Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="The runtime's model.")] = None,
 ) -> None:
-    """Install and start it if need be, and use it from the next question."""
+    """Use it from the next question.
+
+    It is installed and started if need be.
+    """
     from tallyclaw.cli import screen
     from tallyclaw.cli.runtime_view import watched
     from tallyclaw.live_settings import LiveSettings

@@ -83,7 +83,10 @@ def backup(
 
 @commands.command()
 def restore(file: Annotated[Path, typer.Argument(metavar="FILE", show_default=False)], as_json: AsJson = False) -> None:
-    """Put a backup in the place of what is stored, which is backed up first."""
+    """Put a backup in the home's place.
+
+    What is stored now is backed up first.
+    """
     from tallyclaw.backups import restore as restore_from
     from tallyclaw.cli import screen
 

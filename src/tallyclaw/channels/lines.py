@@ -8,15 +8,13 @@ from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
 from tallyclaw.app import App
 from tallyclaw.channels.people import People
 from tallyclaw.channels.platforms import Platform, platforms
 from tallyclaw.channels.protocol import Account, Adapter, Incoming, RateLimited, Refused, Unreachable, Webhook
 from tallyclaw.errors import NotFound, TallyclawError
 from tallyclaw.shelf import Shelf
-from tallyclaw.store.files import private_folder
+from tallyclaw.store.locks import trying_to_lock
 from tallyclaw.store.mail import Mail
 from tallyclaw.supervisor import Supervisor
 
@@ -128,16 +126,10 @@ class Line:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        path = private_folder(self._app.settings.home / "locks") / f"channel-{self.platform.name}"
-        lock = FileLock(path, mode=0o600, blocking=False, thread_local=False)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise Refused("Another Tallyclaw server on this home runs the channel.") from error
-        try:
+        with trying_to_lock(self._app.settings.home / "locks" / f"channel-{self.platform.name}") as is_ours:
+            if not is_ours:
+                raise Refused("Another Tallyclaw server on this home runs the channel.")
             yield
-        finally:
-            lock.release()
 
     async def _prune(self) -> None:
         while True:

@@ -1,24 +1,13 @@
 """Of the processes that use a home, one at a time fires its autopilots. It holds a lock, which ends with it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from tallyclaw.store.files import explained_write, private_folder
+from tallyclaw.store.locks import trying_to_lock
 
 
-@contextmanager
-def trying_for_duty(home: Path) -> Iterator[bool]:
-    path = private_folder(home / "locks") / "scheduler"
-    lock = FileLock(path, mode=0o600, blocking=False, thread_local=False)
-    with explained_write(path), suppress(Timeout):
-        lock.acquire()
-    try:
-        yield lock.is_locked
-    finally:
-        lock.release()
+def trying_for_duty(home: Path) -> AbstractContextManager[bool]:
+    return trying_to_lock(home / "locks" / "scheduler")
 
 
 def is_anyone_on_duty(home: Path) -> bool:

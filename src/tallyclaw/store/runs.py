@@ -10,12 +10,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from tallyclaw.errors import Conflict, NotFound
 from tallyclaw.store.chats import Scope
 from tallyclaw.store.database import Database, to_json
-from tallyclaw.store.files import explained_write, private_folder
+from tallyclaw.store.locks import trying_to_lock
 
 
 class RunStatus(StrEnum):
@@ -189,19 +187,15 @@ class Runs:
     @contextmanager
     def owning(self, run_id: str) -> Iterator[None]:
         """Holds the run's lock, which the system releases if this process dies."""
-        path = private_folder(self._locks) / run_id
-        lock = FileLock(path, mode=0o600, blocking=False, thread_local=False)
-        with explained_write(path):
-            try:
-                lock.acquire()
-            except Timeout as error:
-                raise ChatBusy from error
+        path, is_ours = self._locks / run_id, False
         try:
-            yield
+            with trying_to_lock(path) as is_ours:
+                if not is_ours:
+                    raise ChatBusy
+                yield
         finally:
-            lock.release()
             # Only a run that may still be taken up needs everyone to lock the same file.
-            if not any(run.status in OPEN for run in self._where("id = ?", run_id)):
+            if is_ours and not any(run.status in OPEN for run in self._where("id = ?", run_id)):
                 with suppress(OSError):
                     path.unlink()
 

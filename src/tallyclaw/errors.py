@@ -53,3 +53,8 @@ class SandboxError(TallyclawError):
 
 class ModelError(TallyclawError):
     """No model gave a usable reply."""
+
+
+def first_of(failure: BaseException) -> BaseException:
+    """A task group wraps what went wrong, sometimes more than once."""
+    return first_of(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure

@@ -12,7 +12,7 @@ from tallyclaw.app import App
 from tallyclaw.channels.people import People
 from tallyclaw.channels.platforms import Platform, platforms
 from tallyclaw.channels.protocol import Account, Adapter, Incoming, RateLimited, Refused, Unreachable, Webhook
-from tallyclaw.errors import NotFound, TallyclawError
+from tallyclaw.errors import NotFound, TallyclawError, first_of
 from tallyclaw.shelf import Shelf
 from tallyclaw.store.locks import trying_to_lock
 from tallyclaw.store.mail import Mail
@@ -84,7 +84,8 @@ class Line:
             # In a task of its own, because a failure at the very moment of a cancellation takes the place of that.
             async with _running(self._work()) as work:
                 await asyncio.wait([work])
-            failure = Unreachable("The connection was broken off.") if work.cancelled() else _first(work.exception())
+            ending = Unreachable("The connection was broken off.") if work.cancelled() else work.exception()
+            failure = first_of(ending) if ending else None
             wait = FIRST_WAIT if time.monotonic() - began > LONGEST_WAIT else wait
             self._note(failure)
             await asyncio.sleep(max(wait, failure.seconds) if isinstance(failure, RateLimited) else wait)
@@ -176,7 +177,3 @@ async def _running(work: Coroutine[Any, Any, None]) -> AsyncIterator[asyncio.Tas
         while task.cancel():
             await asyncio.wait([task], timeout=CLOSING_SECONDS)
         _ = task.cancelled() or task.exception()
-
-
-def _first(failure: BaseException | None) -> BaseException | None:
-    return _first(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure

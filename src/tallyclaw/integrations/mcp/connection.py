@@ -20,6 +20,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from tallyclaw.errors import first_of
 from tallyclaw.integrations.mcp.definitions import Definition
 from tallyclaw.integrations.mcp.listing import MOST_TOOLS, Listed, listed
 from tallyclaw.integrations.pool import Broken
@@ -121,7 +122,7 @@ class Connection:
             late = f"{self._title} did not {'start' if while_starting else 'answer'} within {seconds:g} s.{doubt}"
             raise Broken(late + self._last_words(), without_values=late) from None
         except Exception as error:  # noqa: BLE001  (a server can make the SDK raise anything)
-            cause = _first_of(error)
+            cause = first_of(error)
             has_ended = isinstance(cause, ConnectionClosedError | SessionNotFoundError) and not while_starting
             failed = f"{self._title} {'could not be reached' if while_starting else 'failed'}"
             detail = " ".join(self._without_secrets(self._cause(cause)).split())[:_LAST_WORDS].rstrip(".")
@@ -146,10 +147,6 @@ class Connection:
 
     def _without_secrets(self, text: str) -> str:
         return redacted(text, self._definition.secrets)
-
-
-def _first_of(error: BaseException) -> BaseException:
-    return _first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _text_of(part: types.ContentBlock) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from tallyclaw.errors import ModelError
+from tallyclaw.errors import ModelError, first_of
 from tallyclaw.integrations.openclaw.connection import Declined, Disconnected, Pushed
 from tallyclaw.integrations.openclaw.gateway import Gateway
 from tallyclaw.integrations.openclaw.plugin import PREFIX, its_name
@@ -77,7 +77,7 @@ class Session:
                     ending = await gateway.insist("agent.wait", runId=self._turn.id, timeoutMs=WAIT_MILLISECONDS)
                 serving.cancel()
         except* ModelError as failures:
-            raise _first(failures) from None
+            raise first_of(failures) from None
         return ending
 
     async def _serve(self, gateway: Gateway) -> None:
@@ -108,10 +108,6 @@ def outcome_of(ending: dict[str, Any], replies: list[dict[str, Any]]) -> Finishe
     cost = sum(use.get("cost", {}).get("total", 0) for use in uses)
     text = "".join(part["text"] for part in last["content"] if part["type"] == "text")
     return Finished(text, fresh + read + written, output, read, cost or None)
-
-
-def _first(failure: BaseException) -> BaseException:
-    return _first(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure
 
 
 async def _briefly(seconds: float, gateway: Gateway, method: str, **params: Any) -> None:

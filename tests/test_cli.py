@@ -173,3 +173,21 @@ def test_the_help_leads_with_asking_and_lists_each_command_once_and_whole():
 def test_the_server_starts_with_nothing_heavy():
     script = "import sys, tallyclaw.server.serving; print(*{'numpy', 'pyarrow', 'pydantic_ai'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+def test_a_query_loads_nothing_of_the_agent(tmp_path):
+    (tmp_path / "sales.csv").write_text("amount\n1\n2\n")
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "tallyclaw",
+        "sql",
+        "SELECT sum(amount) FROM sales",
+        "sales.csv",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, env={"TALLYCLAW_HOME": "home"}, capture_output=True, text=True)
+    assert done.stdout.split()[-1] == "3"
+    assert "tallyclaw.query.engine" in done.stderr
+    assert "tallyclaw.agent" not in done.stderr and "tallyclaw.charts" not in done.stderr

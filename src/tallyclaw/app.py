@@ -5,16 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
-from typing import Self
 
 from tallyclaw.agent.afterthought import is_due
 from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.events import AfterthoughtDue, ApprovalRequested, RunEnded
 from tallyclaw.agent.lifecycle import PROCESS_ENDED, STOPPED, end, make_way, settle
 from tallyclaw.agent.tools import Toolset
+from tallyclaw.data_app import DataApp
 from tallyclaw.errors import Conflict, StoreError, UsageError
 from tallyclaw.evidence.record import Evidence
-from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import check_target
 from tallyclaw.extensions.toolbox import Toolbox
 from tallyclaw.findings.ledger import Ledger
@@ -31,7 +30,6 @@ from tallyclaw.notebooks.pool import Kernels
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.projects.checking import checked_project
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.library import Library
 from tallyclaw.redaction import redacted
 from tallyclaw.reports.artifacts import Artifacts, Receipt
 from tallyclaw.reports.studio import Studio
@@ -48,7 +46,7 @@ from tallyclaw.store.chats import Chat, Modes
 from tallyclaw.store.database import new_id
 from tallyclaw.store.events import Emit
 from tallyclaw.store.files import written_whole
-from tallyclaw.store.home import OWNER, Principal, Store
+from tallyclaw.store.home import OWNER, Principal
 from tallyclaw.store.projects import Project
 from tallyclaw.store.runs import Run, RunStatus
 from tallyclaw.teams.roster import Roster
@@ -62,17 +60,13 @@ LONGEST_QUESTION = 100_000
 LONGEST_LINE = 100
 
 
-class App:
+class App(DataApp):
     def __init__(
         self, settings: Settings, toolsets: Sequence[Toolset] = (), agent_types: Sequence[AgentType] = ()
     ) -> None:
-        self.settings = settings
-        self.store = Store(settings.home)
-        self.store.keep_secret(*settings.secrets())
-        self.records = self.store.of(OWNER)
+        super().__init__(settings)
         self.mcp = Servers(self.store)
         self.toolbox = Toolbox(self.records.files, toolsets, agent_types, mcp=lambda _: toolsets_of(self.mcp))
-        self.library = Library(settings, self.records)
         self.sandbox = Sandbox(settings.home)
         self.interpreters = Interpreters()
         self.kernels = Kernels(self.sandbox)
@@ -80,12 +74,6 @@ class App:
         self.encoders = Encoders()
         self.runtimes = Runtimes(self.every_tool)
         self._indexes = Indexes()
-
-    def use(self, settings: Settings) -> None:
-        """For runs that begin from now on."""
-        self.store.keep_secret(*settings.secrets())
-        self.settings = settings
-        self.library.use(settings)
 
     def of(self, principal: Principal) -> "App":
         """The owner's app as a guest or a group sees it, with the settings that are in force now."""
@@ -100,22 +88,12 @@ class App:
     def is_the_owners(self) -> bool:
         return self.records.principal == OWNER
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.runtimes.close()
         self.mcp.close()
         self.browsers.close()
         self.kernels.close()
-        self.library.close()
-        self.store.close()
-
-    def catalog(self, sources: Sequence[Source], listener: Emit | None = None) -> Catalog:
-        return self.library.catalog(sources, listener)
-
-    def evidence(self, catalog: Catalog, chat_id: str | None = None) -> Evidence:
-        return Evidence(catalog, self.records, chat_id and self.records.chats.get(chat_id).id)
+        super().__exit__()
 
     def desk(self, chat_id: str, settings: Settings | None = None) -> Desk:
         def skill_files(name: str) -> Mapping[str, bytes]:
@@ -188,28 +166,6 @@ class App:
         check_target(path, (".html", ".htm"), "this page")
         with written_whole(path) as draft:
             draft.write_bytes(Artifacts(self.records).page(receipt))
-
-    def sql(self, query: str, sources: Sequence[Source], chat_id: str | None = None) -> Result:
-        return self.evidence(self.catalog(sources), chat_id).query(query)
-
-    def scope_of(
-        self, chat_id: str | None, added: Sequence[Source] = (), project: Project | None = None
-    ) -> list[Source]:
-        """A chat's sources. One that is added takes the place of one with its name, or of itself read another way.
-
-        A new chat of a project begins with that project's. Any other, with none at all, has the named datasets.
-        """
-        for source in added:
-            self.library.keep_secrets_of(source)
-        chat = self.records.chats.find(chat_id) if chat_id else None
-        names = {source.name for source in added if source.name}
-        again = {(source.location, source.name) for source in added}
-        stored = map(Source.restored, chat.scope if chat else project.scope if project else ())
-        kept = [
-            each for each in stored if each in added or not (each.name in names or (each.location, each.name) in again)
-        ]
-        is_in_a_project = project or (chat and chat.project_id)
-        return list(dict.fromkeys([*kept, *added])) or ([] if is_in_a_project else self.library.named_sources())
 
     def open_chat(
         self,

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from tallyclaw.answers import result_from
-from tallyclaw.app import App
 from tallyclaw.cli import screen
 from tallyclaw.cli.exports import Exports
 from tallyclaw.cli.grids import show_result, show_warnings
 from tallyclaw.cli.opening import opened
 from tallyclaw.data.differences import compare
+from tallyclaw.data_app import DataApp
 from tallyclaw.errors import UsageError
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Table, how_read
@@ -20,7 +20,7 @@ SIDES = ("old", "new")
 
 
 def show_differences(
-    app: App, sources: Sequence[Source], table: str | None, key: Sequence[str], out: Path | None, *, as_json: bool
+    app: DataApp, sources: Sequence[Source], table: str | None, key: Sequence[str], out: Path | None, *, as_json: bool
 ) -> None:
     named = [replace(source, name=side) for source, side in zip(sources, SIDES, strict=True)]
     exports, catalog = Exports(out, None, named), opened(app, named)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import typer
 
-from tallyclaw.app import App
 from tallyclaw.cli import screen
-from tallyclaw.cli.steps import Steps
+from tallyclaw.cli.activity import Activity
+from tallyclaw.data_app import DataApp
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.tables import Table
 from tallyclaw.sources.finding import Source
@@ -16,11 +16,11 @@ from tallyclaw.sources.options import Doubt, ReadOptions
 from tallyclaw.threads import in_thread
 
 
-def sources_of(app: App, typed: Sequence[str] | None, reading: ReadOptions) -> list[Source]:
+def sources_of(app: DataApp, typed: Sequence[str] | None, reading: ReadOptions) -> list[Source]:
     return [app.library.source(each, reading) for each in typed or ()]
 
 
-def settled_sources(app: App, typed: Sequence[str] | None, reading: ReadOptions) -> list[Source]:
+def settled_sources(app: DataApp, typed: Sequence[str] | None, reading: ReadOptions) -> list[Source]:
     """For a command whose run will read them itself, once the user has answered what they raise."""
     sources = sources_of(app, typed, reading)
     if can_ask():
@@ -28,7 +28,7 @@ def settled_sources(app: App, typed: Sequence[str] | None, reading: ReadOptions)
     return sources
 
 
-def opened(app: App, sources: Sequence[Source]) -> Catalog:
+def opened(app: DataApp, sources: Sequence[Source]) -> Catalog:
     """An answer is remembered for the table's columns, which is how the next reading comes to know it."""
     asked: set[Doubt] = set()
     while True:
@@ -46,9 +46,9 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and screen.err().is_terminal
 
 
-def _read(app: App, sources: Sequence[Source]) -> Catalog:
-    with (steps := Steps()).shown():
-        return asyncio.run(in_thread(app.catalog, sources, steps))
+def _read(app: DataApp, sources: Sequence[Source]) -> Catalog:
+    with (activity := Activity()).shown():
+        return asyncio.run(in_thread(app.catalog, sources, activity))
 
 
 def _choice(table: Table, doubt: Doubt) -> str | None:

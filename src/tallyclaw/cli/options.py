@@ -12,6 +12,7 @@ from tallyclaw.errors import UsageError
 
 if TYPE_CHECKING:
     from tallyclaw.app import App
+    from tallyclaw.data_app import DataApp
 
 Command = Callable[..., None]
 _SOURCE = "A file, folder, glob, database URL or named dataset. NAME=SOURCE names its table."
@@ -67,3 +68,10 @@ def open_app(**overrides: object) -> "App":
     from tallyclaw.settings import load_settings
 
     return App(load_settings(**overrides))
+
+
+def open_data() -> "DataApp":
+    from tallyclaw.data_app import DataApp
+    from tallyclaw.settings import load_settings
+
+    return DataApp(load_settings())

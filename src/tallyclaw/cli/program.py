@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from copy import copy
 from typing import Annotated, NoReturn
 
 import typer
@@ -90,9 +91,21 @@ def _options(
     """
 
 
+def _program_for(word: str) -> typer.Typer:
+    """Typer builds every command before it runs one, so it is given only the module that has the one named."""
+    for commands in filter(None, (group.typer_instance for group in program.registered_groups)):
+        if any(word == (each.name or getattr(each.callback, "__name__", "")) for each in commands.registered_commands):
+            part = copy(program)
+            part.registered_groups = []
+            part.add_typer(commands)
+            return part
+    return program
+
+
 def main() -> None:
+    words = sys.argv[1:]
     try:
-        program(sys.argv[1:] or ["serve"], prog_name="tallyclaw")
+        (_program_for(words[0]) if words else program)(words or ["serve"], prog_name="tallyclaw")
     except TallyclawError as error:
         _fail(str(error))
     except OSError as error:

@@ -1,6 +1,5 @@
 """The commands that serve the home, and that copy it."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -24,8 +23,6 @@ def serve(
     reading: ReadOptions,
 ) -> None:
     """Start the console and the API, as `tallyclaw` alone does."""
-    # With Python's own thresholds, imports and busy runs keep going through objects that are still in use.
-    gc.set_threshold(50_000, 20, 20)
     from tallyclaw.server import serving
 
     with open_app(port=port) as app:

@@ -1,16 +1,14 @@
 """A run's events on standard error, as they happen."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from rich.console import Group, RenderableType
-from rich.live import Live
-from rich.spinner import Spinner
 
 from tallyclaw.agent.events import CallFinished, CallStarted, Compacted, Replied, SentBack
 from tallyclaw.cli import screen
+from tallyclaw.cli.activity import Activity
 from tallyclaw.data.events import ResultMade
 from tallyclaw.models.events import DraftDropped, ModelChosen, ReasoningDrafted, TextDrafted
 from tallyclaw.settings import Privacy
@@ -35,20 +33,16 @@ class _Child:
     draft: str = ""
 
 
-class Steps:
+class Steps(Activity):
     def __init__(self) -> None:
-        self._label = "Reading"
+        super().__init__()
         self._draft = ""
-        self._spinner = Spinner("dots" if screen.out().encoding.startswith("utf") else "line", style="dim")
         self._model: ModelChosen | None = None
-        self._reported = ("", -1)
         self._children: dict[str, _Child] = {}
 
-    @contextmanager
-    def shown(self) -> Iterator[None]:
-        self._label, self._draft = "Reading", ""
-        with Live(console=screen.err(), get_renderable=self._status, transient=True, redirect_stdout=False):
-            yield
+    def shown(self) -> AbstractContextManager[None]:
+        self._draft = ""
+        return super().shown()
 
     def __call__(self, event: Event) -> None:
         match event:
@@ -56,10 +50,8 @@ class Steps:
                 self._draft += event.text
             case DraftDropped() | Replied():
                 self._draft = ""
-            case Progress():
-                self._advance(event)
-            case Notice():
-                (screen.warn if event.warning else screen.note)(event.text)
+            case Progress() | Notice():
+                super().__call__(event)
             case ModelChosen():
                 self._introduce(event)
             case ChildStarted() | OfChild() | ChildEnded():
@@ -111,23 +103,13 @@ class Steps:
             limit = f" Privacy: {chosen.sees}." * (chosen.sees is not Privacy.RESULTS)
             screen.note(f"Using {chosen.model}{f', because {chosen.reason}' * bool(chosen.reason)}.{limit}")
 
-    def _advance(self, progress: Progress) -> None:
-        self._label = progress.label
-        if progress.total:
-            percent = progress.done * 100 // progress.total
-            self._label += f": {percent}% of {progress.total / 1e9:.1f} GB"
-            if not screen.err().is_terminal and self._reported != (reached := (progress.label, percent // 20)):
-                self._reported = reached
-                screen.note(self._label)
-
     def _status(self) -> RenderableType:
-        self._spinner.update(text=screen.plain(self._label, "dim"))
         lines = screen.plain(self._draft[-2000:].strip(), "dim").wrap(screen.err(), screen.err().width)
         room = max(screen.err().width - 20, 20)
         of_children = (
             screen.plain(f"{each.name}: {_one_line(each.draft)[-room:]}", "dim") for each in [*self._children.values()]
         )
-        return Group(*list(lines)[-_DRAFT_LINES:] * bool(self._draft), *of_children, self._spinner)
+        return Group(*list(lines)[-_DRAFT_LINES:] * bool(self._draft), *of_children, super()._status())
 
 
 def _one_line(text: str) -> str:

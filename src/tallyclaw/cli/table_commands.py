@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, ChartOut, OptionalSources, Out, Sources, open_app
+from tallyclaw.cli.options import AsJson, ChartOut, OptionalSources, Out, Sources, open_data
 from tallyclaw.cli.reading_options import with_reading_options
 from tallyclaw.sources.options import ReadOptions
 
@@ -27,14 +27,13 @@ def sql(
     reading: ReadOptions,
 ) -> None:
     """Run a query over some files or a database."""
-    from tallyclaw.answers import result_from
     from tallyclaw.cli import screen
     from tallyclaw.cli.exports import Exports
     from tallyclaw.cli.grids import show_result, show_warnings
     from tallyclaw.cli.opening import opened, sources_of
     from tallyclaw.query.tables import how_read
 
-    with open_app() as app:
+    with open_data() as app:
         scope = app.scope_of(session, sources_of(app, sources, reading))
         exports = Exports(out, chart, scope)
         catalog = opened(app, scope)
@@ -47,6 +46,8 @@ def sql(
             screen.note(f"Saved {path}")
     show_warnings(result)
     if as_json:
+        from tallyclaw.answers import result_from
+
         screen.print_json(result_from(result).to_dict())
     else:
         show_result(result, rows=40 if screen.out().is_terminal else 1000)
@@ -65,7 +66,7 @@ def read(
     from tallyclaw.cli.describing import show_tables
     from tallyclaw.cli.opening import opened, sources_of
 
-    with open_app() as app:
+    with open_data() as app:
         catalog = opened(app, sources_of(app, sources, reading))
         show_tables(catalog, None if everything else FIRST_ROWS, as_json=as_json)
 
@@ -77,7 +78,7 @@ def profile(sources: Sources, as_json: AsJson = False, *, reading: ReadOptions) 
     from tallyclaw.cli.describing import show_profiles
     from tallyclaw.cli.opening import opened, sources_of
 
-    with open_app() as app:
+    with open_data() as app:
         show_profiles(opened(app, sources_of(app, sources, reading)), as_json=as_json)
 
 
@@ -101,7 +102,7 @@ def diff(
     from tallyclaw.cli.comparing import show_differences
     from tallyclaw.cli.opening import sources_of
 
-    with open_app() as app:
+    with open_data() as app:
         show_differences(app, sources_of(app, [old, new], reading), table, key or (), out, as_json=as_json)
 
 
@@ -116,6 +117,6 @@ def search(
     from tallyclaw.cli.describing import show_passages
     from tallyclaw.cli.opening import opened, sources_of
 
-    with open_app() as app:
+    with open_data() as app:
         catalog = opened(app, app.scope_of(None, sources_of(app, sources, ReadOptions())))
         show_passages(catalog, words, most, as_json=as_json)

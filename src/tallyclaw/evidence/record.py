@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from sqlglot import exp
 
 from tallyclaw.errors import QueryError, UsageError
-from tallyclaw.evidence.figures.check import check_figures
 from tallyclaw.evidence.figures.figure import Figure
 from tallyclaw.evidence.results import Computation, Read, Result
 from tallyclaw.query.arrow import Row, rows_of
@@ -125,6 +124,7 @@ class Evidence:
 
     def check(self, text: str, questions: Sequence[str], among: Collection[str] | None = None) -> list[Figure]:
         """`among` are the ids of the only results that a figure may quote."""
+        from tallyclaw.evidence.figures.check import check_figures
 
         @cache
         def values_in(table: str) -> dict[str, list[str]]:

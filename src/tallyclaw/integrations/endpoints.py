@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import httpx2
-from pydantic import SecretStr
 
 from tallyclaw.errors import ModelError
-from tallyclaw.models.names import ModelName, ollama_url
+from tallyclaw.models.names import ModelName, key_of, ollama_url
+from tallyclaw.models.prices import price_of
 from tallyclaw.settings import Settings
 
 
@@ -35,17 +35,17 @@ def endpoint_of(model: ModelName, settings: Settings, runtime: str) -> Endpoint:
     match model.provider:
         case "anthropic":
             url = settings.anthropic_base_url or "https://api.anthropic.com"
-            return Endpoint(model, url, _key(model, "ANTHROPIC_API_KEY", settings))
+            return Endpoint(model, url, key_of(model, settings))
         case "openai":
             url = settings.openai_base_url or "https://api.openai.com/v1"
-            return Endpoint(model, url, _key(model, "OPENAI_API_KEY", settings))
+            return Endpoint(model, url, key_of(model, settings))
         case "gemini":
             root = settings.google_gemini_base_url or "https://generativelanguage.googleapis.com"
-            return Endpoint(model, f"{root.rstrip('/')}/v1beta/openai", _key(model, "GOOGLE_API_KEY", settings))
+            return Endpoint(model, f"{root.rstrip('/')}/v1beta/openai", key_of(model, settings))
         case "ollama":
             return Endpoint(model, f"{ollama_url(settings)}/v1", "")
         case "compatible" if settings.openai_base_url:
-            key = _key(model, "OPENAI_API_KEY", settings) if settings.openai_api_key else ""
+            key = key_of(model, settings) if settings.openai_api_key else ""
             return Endpoint(model, settings.openai_base_url, key)
         case "compatible":
             raise ModelError(f"{model} needs the server's address. Set OPENAI_BASE_URL.")
@@ -57,21 +57,4 @@ def endpoint_of(model: ModelName, settings: Settings, runtime: str) -> Endpoint:
 
 
 def cost_of(model: ModelName, settings: Settings, **tokens: int) -> float | None:
-    if not model.is_remote(settings):
-        return 0
-    from genai_prices import Usage, calc_price
-
-    provider = {"anthropic": "anthropic", "openai": "openai", "gemini": "google"}.get(model.provider)
-    try:
-        return float(calc_price(Usage(**tokens), model.name, provider_id=provider).total_price)
-    except (LookupError, ValueError):
-        return None
-
-
-def _key(model: ModelName, variable: str, settings: Settings) -> str:
-    key: SecretStr | None = getattr(settings, variable.lower())
-    if key is None:
-        raise ModelError(f"{model} needs a key. Set {variable}.")
-    if not (text := key.get_secret_value().strip()).isascii():
-        raise ModelError(f"{variable} holds a character that no key has. Copy the key again.")
-    return text
+    return price_of(model, **tokens) if model.is_remote(settings) else 0

@@ -1,13 +1,21 @@
-"""`provider:name`, and whether that model is on this machine."""
+"""`provider:name`, whether that model is on this machine, and its key."""
 
 import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from tallyclaw.errors import SettingsError
+from pydantic import SecretStr
+
+from tallyclaw.errors import ModelError, SettingsError
 from tallyclaw.settings import Privacy, Settings
 
 PROVIDERS = ("anthropic", "openai", "gemini", "ollama", "compatible", "local", "codex")
+KEY_VARIABLES = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openai": "OPENAI_API_KEY",
+    "gemini": "GOOGLE_API_KEY",
+    "compatible": "OPENAI_API_KEY",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,16 @@ class ModelName:
 
     def sees(self, settings: Settings) -> Privacy:
         return settings.privacy if self.is_remote(settings) else Privacy.RESULTS
+
+
+def key_of(name: ModelName, settings: Settings) -> str:
+    variable = KEY_VARIABLES[name.provider]
+    key: SecretStr | None = getattr(settings, variable.lower())
+    if key is None:
+        raise ModelError(f"{name} needs a key. Set {variable}.")
+    if not (text := key.get_secret_value().strip()).isascii():
+        raise ModelError(f"{variable} holds a character that no key has. Copy the key again.")
+    return text
 
 
 def ollama_url(settings: Settings) -> str:

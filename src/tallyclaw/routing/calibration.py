@@ -8,6 +8,7 @@ from statistics import fmean
 
 from tallyclaw.models.events import TokensUsed
 from tallyclaw.models.names import ModelName
+from tallyclaw.models.prices import price_of
 from tallyclaw.routing.outcomes import Decided, Trouble, decisions
 from tallyclaw.routing.scale import THRESHOLDS, thresholds_in_force
 from tallyclaw.routing.shifting import beside, suggested
@@ -16,7 +17,6 @@ from tallyclaw.store.home import Records
 from tallyclaw.store.shifts import Shift
 
 LATEST_SHOWN = 25
-_PRICED_AS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google"}
 
 
 @dataclass(frozen=True)
@@ -128,17 +128,11 @@ def _money(decided: Sequence[Decided], settings: Settings) -> Money:
 
 
 def _cost_at(model: ModelName, used: TokensUsed) -> float | None:
-    from genai_prices import Usage, calc_price
-
     if used.model == str(model):
         return used.cost
-    usage = Usage(
-        input_tokens=used.input_tokens, output_tokens=used.output_tokens, cache_read_tokens=used.cached_tokens
+    return price_of(
+        model, input_tokens=used.input_tokens, output_tokens=used.output_tokens, cache_read_tokens=used.cached_tokens
     )
-    try:
-        return float(calc_price(usage, model.name, provider_id=_PRICED_AS.get(model.provider)).total_price)
-    except (LookupError, ValueError):
-        return None
 
 
 def _latest(each: Decided) -> Latest:

@@ -11,6 +11,8 @@ from tallyclaw.errors import ModelError
 from tallyclaw.integrations.codex.connection import Connection, Message, in_one_line
 from tallyclaw.models.backend import Transient
 from tallyclaw.models.events import TokensUsed
+from tallyclaw.models.names import ModelName
+from tallyclaw.models.prices import price_of
 from tallyclaw.models.protocol import ContextOverflow
 from tallyclaw.runtimes.turn import Said
 from tallyclaw.settings import Settings
@@ -89,14 +91,9 @@ class Conversation:
                     raise _explained(f"codex:{self._model}", turn["error"] or {"message": turn["status"]})
 
     def _used(self, counts: dict[str, int]) -> TokensUsed:
-        from genai_prices import Usage, calc_price
-
         given, written, cached = counts["inputTokens"], counts["outputTokens"], counts["cachedInputTokens"]
-        cost = 0.0 if self._is_on_a_plan else None
-        if cost is None:
-            with suppress(LookupError, ValueError):
-                usage = Usage(input_tokens=given, output_tokens=written, cache_read_tokens=cached)
-                cost = float(calc_price(usage, self._model, provider_id="openai").total_price)
+        tokens = {"input_tokens": given, "output_tokens": written, "cache_read_tokens": cached}
+        cost = 0.0 if self._is_on_a_plan else price_of(ModelName("openai", self._model), **tokens)
         name = f"codex:{self._model}"
         return TokensUsed(model=name, input_tokens=given, output_tokens=written, cached_tokens=cached, cost=cost)
 

@@ -7,9 +7,8 @@ from pydantic_ai import exceptions as ai
 
 from tallyclaw.errors import ModelError, TallyclawError
 from tallyclaw.models.backend import Transient
-from tallyclaw.models.names import ModelName
+from tallyclaw.models.names import KEY_VARIABLES, ModelName
 from tallyclaw.models.protocol import ContextOverflow, ToolsRefused
-from tallyclaw.models.remote.providers import KEY_VARIABLES
 
 _TOO_LONG = re.compile(r"context.{0,12}(length|size|window)|prompt is too long|too many tokens|token count", re.I)
 _ABOUT_TOOLS = re.compile(r"\btools?\b|tool.(choice|call|use)|function.call", re.I)

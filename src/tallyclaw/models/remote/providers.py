@@ -1,19 +1,12 @@
 """Each provider's SDK, imported only when it is chosen."""
 
 import httpx2
-from pydantic import SecretStr
 from pydantic_ai.models import Model
 
 from tallyclaw.errors import ModelError
-from tallyclaw.models.names import ModelName, ollama_url
+from tallyclaw.models.names import ModelName, key_of, ollama_url
 from tallyclaw.settings import Settings
 
-KEY_VARIABLES = {
-    "anthropic": "ANTHROPIC_API_KEY",
-    "openai": "OPENAI_API_KEY",
-    "gemini": "GOOGLE_API_KEY",
-    "compatible": "OPENAI_API_KEY",
-}
 WINDOWS = {"anthropic": 200_000, "openai": 200_000, "gemini": 1_000_000, "compatible": 32_768, "ollama": 8_192}
 
 
@@ -23,19 +16,19 @@ def sdk_model(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
-            key, url = _key(name, settings.anthropic_api_key), settings.anthropic_base_url
+            key, url = key_of(name, settings), settings.anthropic_base_url
             return AnthropicModel(name.name, provider=AnthropicProvider(api_key=key, base_url=url, http_client=client))
         case "gemini":
             from pydantic_ai.models.google import GoogleModel
             from pydantic_ai.providers.google import GoogleProvider
 
-            key, url = _key(name, settings.google_api_key), settings.google_gemini_base_url
+            key, url = key_of(name, settings), settings.google_gemini_base_url
             return GoogleModel(name.name, provider=GoogleProvider(api_key=key, base_url=url, http_client=client))
         case "openai":
             from pydantic_ai.models.openai import OpenAIResponsesModel
             from pydantic_ai.providers.openai import OpenAIProvider
 
-            key, url = _key(name, settings.openai_api_key), settings.openai_base_url
+            key, url = key_of(name, settings), settings.openai_base_url
             return OpenAIResponsesModel(name.name, provider=OpenAIProvider(url, key, http_client=client))
         case _:
             return _chat_completions(name, settings, client)
@@ -57,12 +50,3 @@ def _chat_completions(name: ModelName, settings: Settings, client: httpx2.AsyncC
     key = settings.openai_api_key or "none"
     provider = OpenAIProvider(settings.openai_base_url, key, http_client=client)
     return OpenAIChatModel(name.name, provider=provider, profile=profile)
-
-
-def _key(name: ModelName, key: SecretStr | None) -> str:
-    variable = KEY_VARIABLES[name.provider]
-    if key is None:
-        raise ModelError(f"{name} needs a key. Set {variable}.")
-    if not (text := key.get_secret_value().strip()).isascii():
-        raise ModelError(f"{variable} holds a character that no key has. Copy the key again.")
-    return text

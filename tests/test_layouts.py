@@ -129,6 +129,8 @@ def test_several_tables_in_one_file(read, write):
         ("a,1/b,2/c,3", "a b c"),
         ("a,33.3/b,33.3/c,33.3/Gesamt,100.0", "a b c"),
         ("a,10/b,20/,30", "a b"),
+        ("a,10/a,10/b,20/Total,30", "a a b"),
+        ("a,10/a,10/b,20/Total,35", "a a b Total"),
     ],
 )
 def test_only_arithmetic_sets_a_total_aside(body, kept, read, write):

@@ -27,7 +27,7 @@ from tallyclaw.store.events import Emit
 from tallyclaw.store.files import scratch_folder, written_whole
 from tallyclaw.threads import KeyedLocks, checkpoint, interruptible
 
-READERS_VERSION = 3
+READERS_VERSION = 4
 """Raised whenever a reader would read the same bytes differently, so that files are imported again."""
 PIECE_BYTES = 4 * 1024**2
 SETTLED_NANOSECONDS = 2 * 10**9

@@ -80,8 +80,24 @@ def set_aside_totals(
         )
         notes.append(f"Set aside {counted(len(totals), 'total row')} that other rows add up to: {listed(totals, 3)}.")
     if (last := candidates[-1]).is_named and last not in totals and any(last.figures):
-        notes.append(f"Kept the last row, {last}: it is named as a total, but the rows above do not add up to it.")
+        notes.append(_settle_the_last(connection, table, figures, last))
     return notes
+
+
+def _settle_the_last(connection: "DuckDBPyConnection", table: str, figures: Sequence[str], last: _Candidate) -> str:
+    """Rows may have been pasted twice after their total was made. Left in place, it would double every sum."""
+    sums = ", ".join(f"coalesce(sum({quote_name(name)}), 0)" for name in figures)
+    above = f"FROM {table} WHERE rowid < {last.position}"
+    [(rows, distinct, *values)] = connection.execute(
+        f"SELECT (SELECT count(*) {above}), count(*), {sums} FROM (SELECT DISTINCT * {above})"
+    ).fetchall()
+    if not 1 < distinct < rows or not _adds_up(last, _Stretch(distinct, [*map(_exact, values)]), has_labels=True):
+        return f"Kept the last row, {last}: it is named as a total, but the rows above do not add up to it."
+    connection.execute(f"DELETE FROM {table} WHERE rowid = {last.position}")
+    return (
+        f"Set aside the total row {last}. It leaves out {counted(rows - distinct, 'repeated row')}, "
+        "which the table still has."
+    )
 
 
 def _stretches(

@@ -162,3 +162,13 @@ def test_chatty_answers(demo_tables, tmp_path):
 
 def test_answers_about_taxi_trips(shared_data, tmp_path):
     assert_meets_the_target(shared_data / "figure-cases.jsonl", shared_data / "nyc-taxi", tmp_path / "home")
+
+
+@pytest.mark.parametrize("label", ["new", "up", "in", "yes", "other"])
+def test_a_row_may_be_labelled_with_a_little_word(label, check, write):
+    source = write("accounts.csv", f"status,revenue\n{label},121.5\nlapsed,222.5\nheld,340.5\n")
+    lines = ["{} has revenue of {}.", "- {}: {}", 'Revenue for "{}" is {}.', "Revenue for {}, at {}, is low."]
+    text = "\n\n".join(line.format(label, figure) for line in lines for figure in ("121.50", "222.50"))
+    text += "\n\nSo lapsed is up in revenue, at a new 121.50.\n\nRevenue of held is up in all, at 340.50."
+    figures = check(source, "SELECT status, sum(revenue) AS revenue FROM accounts GROUP BY 1", text)
+    assert [each.status == "verified" for each in figures] == [True, False] * len(lines) + [False, True]

@@ -17,6 +17,17 @@ Forms = dict[tuple[str, ...], set[Hashable]]
 
 _YES, _NO = {"yes", "y", "true", "1", "ja", "oui", "是"}, {"no", "n", "false", "0", "nein", "non", "否"}
 _SHORTEST_PART = 3
+_SET_OFF = {'""', "''", "``", "**", "“”", "‘’"}
+_OPENS_A_CELL = re.compile(r"(?:^|[\n|,;:])[ *•-]*\Z")
+_ENDS_A_CELL = re.compile(r" *[:|=]")
+_PREPOSITION = re.compile(r"\b(?:for|from|among|by) \Z")
+_DETERMINER = re.compile(r"\b(?:the|any?|no|each|every|one) \Z")
+_ENDS_A_PHRASE = re.compile(r" *(?:[.,;:()\n]|\Z|and\b)")
+_VERB = re.compile(r" (?:is|are|was|were|has|have|had)\b")
+_PRONOUNS = vocabulary.word_set(
+    "it he we me us this that these those there they which who what how all each any none and or but if so as "
+    "than then also only just more most less may"
+)
 
 
 @dataclass(frozen=True)
@@ -117,7 +128,19 @@ def _is_meant(prose: Prose, span: Span) -> bool:
         return True
     opens = not re.search(r"\w", prose.folded[prose.sentence_of(span).start : span.start])
     is_subject = re.match(r"\s*(?:[^\w\s]|$|\w+(?:s|ed|ad)\b)", prose.folded[span.end : span.end + 20])
-    return not written.islower() and (not opens or bool(is_subject) or (written.isupper() and len(written) > 1))
+    if not written.islower() and (not opens or is_subject or (written.isupper() and len(written) > 1)):
+        return True
+    return _stands_as_a_name(prose.folded[max(0, span.start - 20) : span.start], folded, prose.folded[span.end :][:20])
+
+
+def _stands_as_a_name(before: str, word: str, after: str) -> bool:
+    """Whether a little word is where only a name can be: set off, heading a row, or as a subject or an object."""
+    if before[-1:] + after[:1] in _SET_OFF or (_OPENS_A_CELL.search(before) and _ENDS_A_CELL.match(after)):
+        return True
+    if word in _PRONOUNS or len(word) < 2 or _DETERMINER.search(before):
+        return False
+    is_an_object = bool(_PREPOSITION.search(before)) and (word == "new" or bool(_ENDS_A_PHRASE.match(after)))
+    return is_an_object or bool(_VERB.match(after))
 
 
 def _parts(keys: set[Hashable], taken: set[str]) -> Forms:

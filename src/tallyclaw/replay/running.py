@@ -67,7 +67,7 @@ def replay(recipe: Recipe, evidence: Evidence, lab: Lab) -> Replayed:
                 shown |= {figure.result_id} if compared.is_changed else set()
     unshown = [
         Comparison(
-            f"rows of {step.name}, whose cells differ",
+            f"rows of {step.name} ({listed([each.name for each in results[step.id].columns], 3)}), whose cells differ",
             Decimal(step.row_count),
             Decimal(results[step.id].row_count),
             True,
@@ -89,7 +89,8 @@ def _compared(old: Reading, new: Reading | None) -> Comparison:
 
 def _movement(step: Step, result: Result) -> Movement:
     labels = {*map(fold, labels_in(result))}
-    return Movement(order_of(result) != step.order, tuple(each for each in step.mentioned if fold(each) not in labels))
+    gone = tuple(each for each in step.mentioned if fold(each) not in labels)
+    return Movement(order_of(result) != step.order, gone, frozenset(labels))
 
 
 class _Runner:

@@ -7,7 +7,7 @@ from itertools import combinations
 from tallyclaw.evidence.figures import vocabulary
 from tallyclaw.evidence.figures.figure import Figure
 from tallyclaw.evidence.figures.prose import Prose
-from tallyclaw.evidence.figures.words import fold
+from tallyclaw.evidence.figures.words import fold, words_of
 from tallyclaw.evidence.passages import Passage
 from tallyclaw.replay.readings import Reading
 
@@ -17,6 +17,10 @@ _JUDGES_A_SIZE = vocabulary.any_of(
     "strong[a-z]*, weak[a-z]*, consensus, halfte, doppelt, moitie, 一半, 翻倍, 显著, 持平, 稳定, 大多数"
 )
 _RANKS = vocabulary.any_of("first, second, third, last, next, followed by, ranks?, ranked, leads?, 第一, 第二, 其次")
+_INTRODUCES = vocabulary.any_of(
+    "here, table, chart, graph, list, results?, breakdown, shown, shows?, listed, done, hier, tabelle, diagramm, "
+    "voici, tableau, graphique, 如下, 以下, 下表, 下图"
+)
 _COMPARES = vocabulary.MORE, vocabulary.LESS, vocabulary.COMPARISON, _RANKS
 
 Read = tuple[Figure, Reading, Reading]
@@ -29,6 +33,8 @@ class Movement:
     is_reordered: bool
     gone: tuple[str, ...]
     """The labels that the text names and that it no longer has."""
+    labels: frozenset[str]
+    """Those that it has now, folded."""
 
 
 def doubts_about(
@@ -73,8 +79,18 @@ def _reason(words: str, read: Sequence[Read], moved: Sequence[Movement], *, is_a
             were = [new for _, old, new in read if getattr(old, extreme)]
             if not were or not all(getattr(new, extreme) for new in were):
                 return f'the order has changed, so check "{found[0]}"'
-    says_nothing_bound = is_alone or (is_compared and (len(read) < 2 or _RANKS.search(words)))
+    says_nothing_bound = (is_alone and _gives_a_verdict(words, moved)) or (
+        is_compared and (len(read) < 2 or _RANKS.search(words))
+    )
     return "the order of the rows behind it has changed" if is_reordered and says_nothing_bound else None
+
+
+def _gives_a_verdict(words: str, moved: Sequence[Movement]) -> bool:
+    """As "Queens." and "Yes." do, and "Here is revenue by region." does not."""
+    if not _INTRODUCES.search(words):
+        return True
+    said = {*words_of(words)}
+    return any(said.issuperset(own) for each in moved for label in each.labels if (own := words_of(label)))
 
 
 def _bound_in(words: str, read: Sequence[Read]) -> list[str] | None:

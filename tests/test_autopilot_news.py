@@ -433,7 +433,8 @@ def test_a_prompt_is_compared_whatever_the_model_calls_its_columns(pilot, wire):
         return pilot.fires(content)
 
     pilot.adds({"kind": "ask", "prompt": "How are fares?"}, [pilot.rides])
-    assert "first look" in fires(TOTAL).headline and pilot.firing.news.is_told
+    news = fires(TOTAL)
+    assert news.headline == "fare is 1,234." and "first look" in news.lines[0] and news.is_told
     assert not fires("select SUM(rides.fare) takings from rides").is_told
     wire.script(fail(400, "No credit."))
     assert "[failed]" in troubles(pilot.fires(RIDES + MORE))
@@ -467,7 +468,7 @@ def test_a_report_is_replayed_and_delivered(app, pilot, rides, tmp_path):
     pilot.adds({"kind": "replay", "of": report.report_id}, deliveries=deliveries)
     app.delete_chat(chat_id)
     news = pilot.fires(RIDES + MORE.replace("Queens", "*Isle*").replace("100", "5000"))
-    assert (1234, 6234) in [each[1:] for each in moves(news)] and not pilot.firing.is_unread
+    assert moves(news)[0] == ("Total fare", 1234, 6234) and not pilot.firing.is_unread
     assert all(pilot.outcome.text[each.start : each.end] == each.text for each in pilot.outcome.figures)
     page = Path(pilot.firing.receipts[0].where).read_text()
     assert news.headline in page and "6,234" in page
@@ -495,6 +496,10 @@ def test_a_folder_gets_whole_files_in_which_cells_stay_text(pilot, tmp_path):
     pilot.rides.unlink()
     pilot.fires()
     assert "no such file" in Path(pilot.firing.receipts[1].where).read_text() and len([*out.iterdir()]) == 8
+    page, text, book, _ = (Path(each.where) for each in pilot.firing.receipts)
+    assert "Queries" in files[".md"].read_text()
+    assert "Queries" not in [*openpyxl.load_workbook(book).sheetnames, *text.read_text().split()]
+    assert ">Queries<" not in page.read_text()
     out.rename(tmp_path / "moved").with_name("out").touch()
     pilot.fires(RIDES)
     assert "is not a folder" in pilot.firing.receipts[0].failure and pilot.firing.is_unread

@@ -19,6 +19,7 @@ from tallyclaw.evidence.passages import Passage, as_number
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.replay.readings import ROWS_LOOKED_AT, label_columns, places_of, readings_of
+from tallyclaw.reports.document import Report
 
 MOST_MEASURES = 20
 """Of one result. A change in any other cell is still noticed, by its digest."""
@@ -52,6 +53,8 @@ class Series(Part):
     is_cut: bool = False
     is_a_pick: bool = False
     """Its query keeps only some of the groups, such as the top ten."""
+    place: Literal["tiles", "summary", "body"] = "summary"
+    """Where a report has it. All of an answer is its summary."""
 
     def label(self, row: str) -> str:
         return self.name + f" for {row}" * bool(row)
@@ -84,7 +87,20 @@ class Figures(Part):
         return {each.label(row): each.as_written(value) for each in self.series for row, value in each.values.items()}
 
 
-def figures_of(passages: Sequence[Passage], result_ids: Sequence[str], evidence: Evidence, at: float) -> Figures:
+def figures_of_report(report: Report, evidence: Evidence, at: float) -> Figures:
+    tiles = [report.tiles.result_id] if report.tiles else []
+    places = dict.fromkeys(report.result_ids, "body") | dict.fromkeys(report.summary.result_ids, "summary")
+    places |= dict.fromkeys(tiles, "tiles")
+    return figures_of(report.passages, [*tiles, *report.result_ids], evidence, at, places)
+
+
+def figures_of(
+    passages: Sequence[Passage],
+    result_ids: Sequence[str],
+    evidence: Evidence,
+    at: float,
+    places: Mapping[str, str] | None = None,
+) -> Figures:
     """Segments are worked out only from the very data that a result read."""
     known = {each.id: each for each in evidence.results()}
     bindings = [(each.result_id, each.binding) for passage in passages for each in passage.figures if each.binding]
@@ -95,7 +111,8 @@ def figures_of(passages: Sequence[Passage], result_ids: Sequence[str], evidence:
         if left and reader.can_be_broken_down and not changed_tables([result.id], evidence):
             reader.break_down(evidence)
             left -= 1
-        series += reader.series()
+        place = places[result.id] if places else "summary"
+        series += (each.model_copy(update={"place": place}) for each in reader.series())
     digests = {_hash(each.code): digest_of(each.path, each.columns, evidence.catalog.engine) for each in results}
     words = {"": _hash(" ".join(each.text for each in passages))}
     return Figures(at=at, series=(*_told_apart([*series, *_formulas(passages, known)]),), digests=digests or words)

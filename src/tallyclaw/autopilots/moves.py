@@ -42,6 +42,17 @@ def changes_between(before: Figures, after: Figures) -> Changes:
     return Changes(moves, len(told), (*notes,), "" if told else _other_change(before, after))
 
 
+def leading_figure(figures: Figures) -> tuple[Series, str] | None:
+    """The one that would be told first if all had moved, with its row."""
+    rows = (
+        (each, row)
+        for each in figures.series
+        for row in sorted(each.values, key=lambda row: -abs(each.values[row]))
+        if each.kind != "rows"
+    )
+    return min(rows, key=lambda each: _rank(each[0], *each), default=None)
+
+
 def counterpart(series: Series, among: Figures) -> Series | None:
     """A model may call a measure something else each time, or write another query for it."""
     same = (each for each in among.series if each.meaning == series.meaning)
@@ -77,8 +88,13 @@ def move_of(old: Series | None, new: Series, row: str, since: float | None) -> M
 
 
 def _rank(old: Series, new: Series, row: str) -> tuple[bool, ...]:
-    """What the text quotes comes first. Then a whole comes before its rows, and a sum before a mean."""
-    return row not in (*old.quoted, *new.quoted), bool(row), not new.parts
+    """A report's tiles come first, an amount before a count, and then what the text quotes, from the top.
+
+    Among those, a whole comes before its rows, and a sum before a mean.
+    """
+    if new.place == "tiles":
+        return False, bool(row), not new.parts, not new.made_of
+    return True, row not in (*old.quoted, *new.quoted), new.place == "body", bool(row), not new.parts
 
 
 def _parts(series: Series, row: str) -> dict[str, Parts]:

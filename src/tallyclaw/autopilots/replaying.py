@@ -68,8 +68,10 @@ def replay_as_run(
 
 
 def _shown(copy: OwnCopy, replayed: Replayed) -> Iterator[Event]:
-    """The result that the answer rests on comes last."""
+    """The result that the answer rests on comes last. Of a report, that is its tiles."""
     last = (copy.report.summary if copy.report else copy.recipe.passages[0]).result_ids[-1:]
+    if copy.report and copy.report.tiles:
+        last = (copy.report.tiles.result_id,)
     for old in sorted(replayed.results, key=lambda each: each in last):
         result = replayed.results[old]
         yield ResultMade(result_id=result.id, name=result.name, row_count=result.row_count)

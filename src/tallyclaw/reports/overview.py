@@ -113,12 +113,19 @@ def _what_it_is(writer: Writer) -> tuple[Passage, Visual]:
     columns |= {writer.average(each).heading: f"avg({each.sql})" for each in look.measures[: 4 - len(columns)]}
     totals = writer.query(columns)
     tiles = Visual(kind="tiles", result_id=totals.id)
+    amount = [
+        writer.sentence("{what} is {value}.", what=heading, value=Cell(totals, 1))
+        for heading, sql in map(writer.amount, look.measures[:1])
+        if sql != "count(*)"
+    ]
     if not look.dated:
-        return writer.sentence("{table} has {rows} rows.", table=name, rows=Cell(totals, 0)), tiles
+        size = writer.sentence("{table} has {rows} rows.", table=name, rows=Cell(totals, 0))
+        return writer.paragraph(size, *amount), tiles
     day = f"CAST({quote_name(look.dated.profile.column.name)} AS DATE)"
     span = writer.query({say("From"): f"min({day})", say("To"): f"max({day})"})
     cells = {"rows": Cell(totals, 0), "first": Cell(span, 0), "last": Cell(span, 1)}
-    return writer.sentence("{table} has {rows} rows, from {first} to {last}.", table=name, **cells), tiles
+    size = writer.sentence("{table} has {rows} rows, from {first} to {last}.", table=name, **cells)
+    return writer.paragraph(size, *amount), tiles
 
 
 def _standing_out(writer: Writer) -> Iterator[Callable[[], Written]]:

@@ -18,6 +18,7 @@ from tallyclaw.reports.exploring import Exploration, Term
 from tallyclaw.reports.phrases import Phrases
 
 MOST_BARS = 10
+_OF_A_TREND = "{name} of the peak {period}", "{name} of a typical {period}"
 _PERIODS = {"day": 70, "week": 200, "month": 2200, "year": math.inf}
 """Each with the longest span, in days, that it suits."""
 
@@ -141,7 +142,8 @@ class Writer:
         )
         when, value = (quote_name(each.name) for each in series.columns)
         label = {"month": f"strftime({when}, '%Y-%m')", "year": f"strftime({when}, '%Y')"}.get(unit, when)
-        columns = {period: label, name: value, self.say("Median"): f"median({value}) OVER ()"}
+        top, usual = (self.say(each, name=name, period=period) for each in _OF_A_TREND)
+        columns = {period: label, top: value, usual: f"median({value}) OVER ()"}
         peak = self.query(columns, "ORDER BY 2 DESC NULLS LAST, 1\nLIMIT 1", rows=series.name)
         body = self.paragraph(
             self.sentence(
@@ -234,10 +236,10 @@ class Writer:
 
     def spread(self, measure: Term) -> Written:
         x, say = f"CAST({measure.sql} AS DOUBLE)", self.say
-        shares = {"Lower quarter": 0.25, "Median": 0.5, "Upper quarter": 0.75}
+        shares = {"Lower quarter of {name}": 0.25, "Median {name}": 0.5, "Upper quarter of {name}": 0.75}
         marks = self.query(
-            {say(name): f"quantile_cont({x}, {share})" for name, share in shares.items()}
-            | {say("Highest"): f"max({x})"}
+            {say(mark, name=measure.name): f"quantile_cont({x}, {share})" for mark, share in shares.items()}
+            | {say("Highest {name}", name=measure.name): f"max({x})"}
         )
         cells = {name: Cell(marks, at) for at, name in enumerate(("low", "median", "high", "top"))}
         body = self.sentence(

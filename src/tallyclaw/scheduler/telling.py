@@ -7,8 +7,16 @@ from zoneinfo import ZoneInfo
 
 from tallyclaw.app import App
 from tallyclaw.autopilots.definition import Always, Definition, OnChange, OnThreshold, Schedule
-from tallyclaw.autopilots.figures import Figures, figures_of
-from tallyclaw.autopilots.moves import MOST_MOVES, OTHER_QUERY, Changes, changes_between, counterpart, move_of
+from tallyclaw.autopilots.figures import Figures, figures_of, figures_of_report
+from tallyclaw.autopilots.moves import (
+    MOST_MOVES,
+    OTHER_QUERY,
+    Changes,
+    changes_between,
+    counterpart,
+    leading_figure,
+    move_of,
+)
 from tallyclaw.autopilots.news import Move, News, Trouble
 from tallyclaw.autopilots.original import OwnCopy
 from tallyclaw.autopilots.seen import Seen, uses_of
@@ -17,7 +25,6 @@ from tallyclaw.autopilots.thresholds import crossings, is_beyond, watched_by
 from tallyclaw.autopilots.wording import as_a_sentence, lines_of, when
 from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.evidence.cells import show_number
-from tallyclaw.evidence.passages import Passage
 from tallyclaw.outcome import Outcome, outcome_of
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.stacks import series_name
@@ -32,6 +39,7 @@ DAY = 86_400
 REMINDS_AFTER = 20 * 3600
 """A trouble that lasts is told again about daily, also by a daily schedule on the day that the clocks go forward."""
 MOST_TROUBLES = 12
+FIRST_LOOK = "This is the first look, so there is nothing to compare with."
 _HEADINGS = {
     "missing": "Data is missing",
     "shape": "The data has changed shape",
@@ -75,6 +83,15 @@ def report_of(app: App, run: Run) -> Report | None:
     return app.studio(run.chat_id).report(drafted[-1].report_id, drafted[-1].version) if drafted else None
 
 
+def _in_brief(figures: Figures) -> str:
+    """Empty for an answer that rests on no result."""
+    if leading := leading_figure(figures):
+        series, row = leading
+        return f"{series.label(row)} is {show_number(series.as_written(series.values[row]))}{'%' * series.is_percent}."
+    counts = [int(each.values[""]) for each in figures.series if each.kind == "rows"]
+    return f"The answer has {counted(counts[-1], 'row')}." if counts else ""
+
+
 @dataclass
 class _Verdict:
     """Of the autopilot's condition."""
@@ -98,9 +115,12 @@ class _Teller:
         catalog, lasting = self._opened(outcome.run)
         evidence = self._app.evidence(catalog, outcome.run.chat_id)
         report = report_of(self._app, outcome.run)
-        passages: list[Passage] = report.passages if report else [answer_of(self._app.records, outcome)]
-        result_ids = report.result_ids if report else passages[0].result_ids
-        figures = figures_of(passages, result_ids, evidence, now).following(seen.latest)
+        if report:
+            result_ids, figures = report.result_ids, figures_of_report(report, evidence, now)
+        else:
+            answer = answer_of(self._app.records, outcome)
+            result_ids, figures = [*answer.result_ids], figures_of([answer], answer.result_ids, evidence, now)
+        figures = figures.following(seen.latest)
         # A model that finds a table empty may well query nothing.
         uses = uses_of(result_ids, evidence) or seen.uses
         facts = facts_of(catalog, uses, seen.tables, seen.looked_at, now)
@@ -160,7 +180,11 @@ class _Teller:
         condition, told = self._definition.condition, self._seen.told
         changes = changes_between(told, figures) if told else Changes()
         is_met = isinstance(condition, Always) or (isinstance(condition, OnChange) and (bool(changes) or not told))
-        verdict = _Verdict(self._headline(changes, facts), is_met, changes.moves, [*changes.notes])
+        if told:
+            verdict = _Verdict(self._headline(changes, told, facts), is_met, changes.moves, [*changes.notes])
+        else:
+            headline = _in_brief(figures)
+            verdict = _Verdict(headline or FIRST_LOOK, is_met, notes=[FIRST_LOOK] * bool(headline))
         if isinstance(condition, OnThreshold):
             try:
                 return self._against(condition, figures, verdict)
@@ -168,19 +192,16 @@ class _Teller:
                 troubles.append(Trouble(kind="missing", text=f"The threshold cannot be checked. {error}"))
         return verdict
 
-    def _headline(self, changes: Changes, facts: dict[str, Facts]) -> str:
-        seen = self._seen
-        if not seen.told:
-            return "This is the first look, so there is nothing to compare with."
+    def _headline(self, changes: Changes, told: Figures, facts: dict[str, Facts]) -> str:
         if changes.moves:
             more = f", and {counted(changes.count - 1, 'more figure')} moved" * (changes.count > 1)
             return f"{as_a_sentence(changes.moves[0], is_brief=True)}{more}."
         if changes.other:
             return changes.other
         last = max((each.changes[-1] for each in facts.values()), default=None)
-        if last is not None and last <= seen.told.at and facts.keys() <= seen.tables.keys():
+        if last is not None and last <= told.at and facts.keys() <= self._seen.tables.keys():
             return f"No new data since {when(last, self._zone)}, so the figures are the same."
-        return f"No figure has changed since {when(seen.told.at, self._zone)}."
+        return f"No figure has changed since {when(told.at, self._zone)}."
 
     def _against(self, threshold: OnThreshold, figures: Figures, usual: _Verdict) -> _Verdict:
         """A crossing is told against the last look, and all else against the last message."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tallyclaw.app import App
 from tallyclaw.autopilots.definition import Ask, Definition, OnThreshold, Replay, UseSkill
-from tallyclaw.autopilots.figures import Figures, figures_of
+from tallyclaw.autopilots.figures import Figures, figures_of, figures_of_report
 from tallyclaw.autopilots.original import OwnCopy, place_of
 from tallyclaw.autopilots.seen import Seen, uses_of
 from tallyclaw.autopilots.supply import Use, facts_of, kinds_of
@@ -190,7 +190,7 @@ def _copied(app: App, definition: Definition, work: Replay) -> tuple[str, Seen]:
 def _first_figures(app: App, original: Original, named: str, evidence: Evidence) -> Figures:
     passages, report = original.recipe.passages, original.report
     if report:
-        return figures_of(passages, report.result_ids, evidence, report.at)
+        return figures_of_report(report, evidence, report.at)
     return figures_of(passages, passages[0].result_ids, evidence, app.records.runs.get(named).created_at)
 
 

@@ -25,7 +25,7 @@ def as_markdown(printed: Printed, *, with_pictures: bool = True) -> str:
                 pieces.append(f"![{inert(block.chart.title)}][chart-{len(addresses) + 1}]")
                 addresses.append(f"[chart-{len(addresses) + 1}]: {address_of(block)}")
             pieces.append(_block(block, printed))
-    pieces.append(f"## {say('Queries')}")
+    pieces.append(f"## {say('Queries')}" * bool(printed.queries))
     for number, result in enumerate(printed.queries, 1):
         code = "\n".join(f"    {line}" for line in clean(result.code.strip()).split("\n"))
         pieces += [f"### {say('Query {number}', number=number)}", code]

@@ -49,11 +49,13 @@ def as_page(
         for number, each in enumerate(printed.queries, 1)
     )
     appendix = "".join(_part(each, printed) for each in printed.appendix)
-    appendix += f'<section id="queries"><h2>{say("Queries")}</h2>{queries}</section>'
+    if queries:
+        appendix += f'<section id="queries"><h2>{say("Queries")}</h2>{queries}</section>'
+        links += f'<a href="#queries">{say("Queries")}</a>'
     byline = f'<p class="byline">{escape(printed.byline)}</p>'
     parts = {
         "title": f"<header data-required>{stamp}<h1>{_runs(printed.title)}</h1>{byline}</header>",
-        "nav": f'<nav aria-label="{say("Contents")}">{links}<a href="#queries">{say("Queries")}</a></nav>',
+        "nav": f'<nav aria-label="{say("Contents")}">{links}</nav>',
         "summary": _part(printed.summary, printed),
         **{f"section:{number}": _part(each, printed) for number, each in enumerate(printed.sections, 1)},
         "appendix": f'<div class="appendix">{appendix}</div>',

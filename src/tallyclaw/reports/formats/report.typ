@@ -70,8 +70,10 @@
   for item in part.blocks { draw(item) }
 }
 
-#heading(text(12pt, report.queries_heading))
-#text(9pt, muted, report.legend)
+#if report.queries.len() > 0 [
+  #heading(text(12pt, report.queries_heading))
+  #text(9pt, muted, report.legend)
+]
 #set par(leading: 0.45em)
 #show: columns.with(2, gutter: 1.2em)
 #for (at, code) in report.queries.enumerate() [

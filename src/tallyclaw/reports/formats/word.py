@@ -38,8 +38,9 @@ def write_word(printed: Printed, path: Path) -> None:
             _add(document, block, printed)
             if isinstance(block, Paragraph) and following and len(part.blocks) < 6:
                 document.paragraphs[-1].paragraph_format.keep_with_next = True
-    document.add_heading(say("Queries"), 2)
-    document.add_paragraph(say(LEGEND), "Caption")
+    if printed.queries:
+        document.add_heading(say("Queries"), 2)
+        document.add_paragraph(say(LEGEND), "Caption")
     for number, result in enumerate(printed.queries, 1):
         code = document.add_paragraph().add_run(f"[{number}] {clean(result.code.strip())}")
         code.font.name, code.font.size = "Consolas", Pt(7.5)

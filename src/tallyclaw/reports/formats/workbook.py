@@ -37,6 +37,13 @@ def write_workbook(printed: Printed, path: Path) -> None:
         story.line(plain(part.heading), "heading")
         for block in part.blocks:
             story.add(block, printed)
+    if printed.queries:
+        _add_queries(book, printed)
+    book.close()
+
+
+def _add_queries(book: Any, printed: Printed) -> None:
+    say = printed.say
     queries = _Story(book, say("Queries"))
     for number, result in enumerate(printed.queries, 1):
         queries.line(name := say("Query {number}", number=number), "heading")
@@ -47,7 +54,6 @@ def write_workbook(printed: Printed, path: Path) -> None:
                 "caveat",
             )
         fill_sheet(book, book.add_worksheet(name), result, result.rows(MOST_ROWS))
-    book.close()
 
 
 class _Story:

@@ -19,14 +19,13 @@ from tallyclaw.evidence.results import Result
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.guard import source_tables
 from tallyclaw.query.tables import Column
-from tallyclaw.query.traps.probe import Resolved, group_keys
+from tallyclaw.query.traps.probe import MANY_GROUPINGS, Resolved, group_keys
 
 MOST_DIMENSIONS = 6
 MOST_SEGMENTS = 200
 MOST_COLUMNS_TRIED = 40
 MOST_ROWS = 20_000
 """Of one breakdown."""
-_MANY_GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Pivot, exp.TableSample)
 _LEAVE_OUT_GROUPS = ("limit", "offset", "having", "qualify", "distinct")
 
 
@@ -61,7 +60,7 @@ def aggregates_of(result: Result, labels: Sequence[int], known: Mapping[str, Res
     tables: dict[str, Sequence[Column]] = {}
     with suppress(SqlglotError, RecursionError, _NotSql):
         query = Resolved(_whole_query(result, known, tables), tables)
-        if query.query.find(*_MANY_GROUPINGS) or not isinstance(query.query, exp.Select):
+        if query.query.find(*MANY_GROUPINGS) or not isinstance(query.query, exp.Select):
             return {}
         shown = [each.unalias() for each in query.query.expressions]
         if len(shown) == len(result.columns):

@@ -33,11 +33,7 @@ def show_validation(
         else:
             _show(checks)
         return any(each.verdict == "blocker" for each in checks)
-    having = [
-        table
-        for table in catalog.tables
-        if any(column.name.lower() == (target or "").lower() for column in table.columns)
-    ]
+    having = [table for table in catalog.tables if table.find_column(target or "")]
     found = [
         screen.waiting("Checking", readiness_of, table, purpose, target, catalog) for table in having or catalog.tables
     ]

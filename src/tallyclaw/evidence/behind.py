@@ -10,10 +10,9 @@ from tallyclaw.errors import Conflict
 from tallyclaw.evidence.results import Result
 from tallyclaw.query.arrow import Row
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.traps.probe import Resolved, group_keys
+from tallyclaw.query.traps.probe import MANY_GROUPINGS, Resolved, group_keys
 
 _NOT_PLAIN = (exp.Window, exp.Subquery, exp.Select)
-_MANY_GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Pivot, exp.TableSample)
 
 
 def rows_behind(result: Result, row: Row, column: int) -> exp.Select | None:
@@ -26,7 +25,7 @@ def rows_behind(result: Result, row: Row, column: int) -> exp.Select | None:
     except (SqlglotError, RecursionError):
         return None
     select = probe.query
-    if not isinstance(select, exp.Select) or len(select.expressions) != len(row) or select.find(*_MANY_GROUPINGS):
+    if not isinstance(select, exp.Select) or len(select.expressions) != len(row) or select.find(*MANY_GROUPINGS):
         return None
     scope, shown = probe.scopes[-1], [each.unalias() for each in select.expressions]
     keys = group_keys(scope)

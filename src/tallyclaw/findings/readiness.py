@@ -7,7 +7,7 @@ from tallyclaw.evidence.cells import is_quantity, show_cell
 from tallyclaw.evidence.freshness import with_inputs
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.findings.ledger import Check, Ledger, Readiness
-from tallyclaw.findings.tables import MOST_COLUMNS, column_named, duplicates_in, leaks_into
+from tallyclaw.findings.tables import MOST_COLUMNS, duplicates_in, leaks_into
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.findings import ColumnFindings, TableFindings, examine
 from tallyclaw.query.tables import GLANCE_ROWS, Table
@@ -110,7 +110,7 @@ def _for_modelling(table: Table, target: str | None, catalog: Catalog) -> Iterat
             Check(name=name, verdict="not_run", detail="Missing: name the target.") for name in ("target", "leakage")
         )
         return
-    column = column_named(target, table)
+    column = table.column(target)
     profile, rows = catalog.glance(table, column), min(table.row_count, GLANCE_ROWS)
     if profile.distinct < 2:
         yield Check(name="target", verdict="blocker", detail=f"{column.name} never varies.")

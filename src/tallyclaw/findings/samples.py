@@ -12,7 +12,7 @@ from sqlglot.errors import SqlglotError
 from tallyclaw.errors import QueryError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
-from tallyclaw.query.traps.probe import Resolved, group_keys
+from tallyclaw.query.traps.probe import MANY_GROUPINGS, Resolved, group_keys
 
 MOST_SEGMENTS = 12
 MOST_SPLITS = 15
@@ -23,7 +23,6 @@ _STATISTICS: dict[type[exp.Expr], str] = {
     exp.Count: "count",
     exp.Corr: "correlation",
 }
-_MANY_GROUPINGS = exp.Rollup, exp.Cube, exp.GroupingSets, exp.Pivot, exp.TableSample
 
 
 class NotPlain(Exception):
@@ -90,7 +89,7 @@ def _resolved(result: Result) -> tuple[exp.Select, Any, Resolved]:
     if (
         not isinstance(select, exp.Select)
         or len(select.expressions) != len(result.columns)
-        or select.find(*_MANY_GROUPINGS)
+        or select.find(*MANY_GROUPINGS)
     ):
         raise NotPlain("its query is not one SELECT with one grouping")
     return select, resolved.scopes[-1], resolved

@@ -2,10 +2,9 @@
 
 import math
 
-from tallyclaw.errors import UsageError
 from tallyclaw.findings.ledger import Check
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.tables import GLANCE_ROWS, Column, Table, suggest
+from tallyclaw.query.tables import GLANCE_ROWS, Column, Table
 from tallyclaw.quoting import quote_name
 from tallyclaw.threads import checkpoint
 
@@ -14,13 +13,6 @@ TOO_GOOD = 0.95
 """The share of a target that one column may explain before it is taken for a leak."""
 _FEWEST_ROWS = 30
 _BANDS = 50
-
-
-def column_named(name: str, table: Table) -> Column:
-    if found := next((each for each in table.columns if each.name.lower() == name.strip('" ').lower()), None):
-        return found
-    advice = suggest(name, [each.name for each in table.columns], noun="columns")
-    raise UsageError(f'{table.name} has no column "{name}". {advice}')
 
 
 def duplicates_in(table: Table, catalog: Catalog) -> Check:
@@ -50,7 +42,7 @@ def duplicates_in(table: Table, catalog: Catalog) -> Check:
 
 
 def leaks_into(target: str, table: Table, catalog: Catalog) -> Check:
-    aim = column_named(target, table)
+    aim = table.column(target)
     if table.row_count < _FEWEST_ROWS or (kinds := catalog.glance(table, aim).distinct) < 2:
         return Check(name="leakage", verdict="not_run", detail=f"Not run: too few rows, or values of {aim.name}.")
     leaks = []

@@ -39,9 +39,7 @@ def validate(claim: Passage, evidence: Evidence, *, target: str | None = None, t
     names = dict.fromkeys(read.name for each in inputs for read in each.reads if read.kind == "source")
     tables = [*map(evidence.catalog.table, names)]
     checks += (duplicates_in(table, evidence.catalog) for table in tables)
-    having = [
-        each for each in tables if target and any(column.name.lower() == target.lower() for column in each.columns)
-    ]
+    having = [each for each in tables if target and each.find_column(target)]
     return checks + [leaks_into(target, table, evidence.catalog) for table in having or tables[:1] if target]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from tallyclaw.query.engine import Engine
-from tallyclaw.query.tables import Column, Table
+from tallyclaw.query.tables import Table
 from tallyclaw.quoting import quote_name
 
 COLUMNS_TRIED = 30
@@ -13,7 +13,7 @@ COLUMNS_PAIRED = 6
 
 def candidate_keys(engine: Engine, tables: Sequence[Table]) -> Iterator[tuple[str, ...]]:
     """Those that hold in all of the tables: single columns, or else pairs, or else threes. A measure is no key."""
-    shared = [each for each in tables[0].columns if all(_find(table, each.name) for table in tables)]
+    shared = [each for each in tables[0].columns if all(table.find_column(each.name) for table in tables)]
     names = [each.name for each in shared if each.is_text or each.is_temporal or each.type.endswith("INT")]
     for size in (1, 2, 3):
         tried = combinations(names[: COLUMNS_TRIED if size == 1 else COLUMNS_PAIRED], size)
@@ -35,7 +35,3 @@ def is_key(engine: Engine, table: Table, key: Sequence[str]) -> bool:
         )[0][0]
         for limit in ("LIMIT 5000", "")
     )
-
-
-def _find(table: Table, name: str) -> Column | None:
-    return next((column for column in table.columns if column.name.lower() == name.lower()), None)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from tallyclaw.errors import UsageError
 from tallyclaw.sources.options import Doubt
 from tallyclaw.sources.reading import Reference
 from tallyclaw.wording import counted
@@ -102,6 +103,17 @@ class Table:
     @property
     def all_notes(self) -> list[str]:
         return [*map(str, self.doubts), *self.notes]
+
+    def find_column(self, name: str) -> Column | None:
+        """In any case, as SQL would."""
+        return next((each for each in self.columns if each.name.lower() == name.lower()), None)
+
+    def column(self, name: str) -> Column:
+        """As a person or a model typed its name."""
+        if found := self.find_column(name.strip()) or self.find_column(name.strip('" ')):
+            return found
+        advice = suggest(name, [each.name for each in self.columns], noun="columns")
+        raise UsageError(f'{self.name} has no column "{name}". {advice}')
 
 
 def how_read(tables: Iterable[Table], most: int = 12) -> list[str]:

@@ -19,7 +19,7 @@ from tallyclaw.evidence.freshness import digest_of
 from tallyclaw.evidence.record import Evidence, reads_in
 from tallyclaw.evidence.results import Read
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.tables import Column, Table, suggest
+from tallyclaw.query.tables import Column, Table
 from tallyclaw.quoting import quote_name
 from tallyclaw.research.metrics import METRICS, Metric, Values
 from tallyclaw.research.task import MetricName, Task
@@ -73,7 +73,7 @@ def split_for(task: Task, evidence: Evidence) -> Split:
     random = numpy.random.RandomState([task.seed, *hashlib.sha256(digest.encode()).digest()])
     rows = rows.take(random.permutation(rows.num_rows))
     labels = rows[task.target].combine_chunks()
-    metric_name = _metric_for(task, _column(table, task.target), len(labels.unique()))
+    metric_name = _metric_for(task, table.column(task.target), len(labels.unique()))
     metric = METRICS[metric_name]
     groups = _codes(rows[task.group_column]) if task.group_column else numpy.arange(rows.num_rows)
     sides = numpy.digitize(_places(task, rows, groups, by_class=metric.wants != "number"), CUTS)
@@ -113,22 +113,15 @@ def _table_for(task: Task, catalog: Catalog) -> Table:
         return catalog.table(task.table)
     if not (tables := catalog.best_tables):
         raise UsageError("Research needs a table. Give it a source, or a project that has one.")
-    fitting = [each for each in tables if any(one.name.lower() == task.target.lower() for one in each.columns)]
+    fitting = [each for each in tables if each.find_column(task.target)]
     if len(fitting or tables) > 1:
         raise UsageError(f"Say which table is meant: {', '.join(each.name for each in (fitting or tables)[:20])}.")
     return (fitting or tables)[0]
 
 
-def _column(table: Table, name: str) -> Column:
-    if found := next((each for each in table.columns if each.name.lower() == name.strip().lower()), None):
-        return found
-    advice = suggest(name, [each.name for each in table.columns], noun="columns")
-    raise UsageError(f'{table.name} has no column "{name}". {advice}')
-
-
 def _with_exact_names(task: Task, table: Table) -> Task:
-    target = _column(table, task.target)
-    time, group = (_column(table, name) if name else None for name in (task.time_column, task.group_column))
+    target = table.column(task.target)
+    time, group = (table.column(name) if name else None for name in (task.time_column, task.group_column))
     if time and group:
         raise UsageError("Split by time or by group, not by both.")
     if target in (time, group):
@@ -138,7 +131,7 @@ def _with_exact_names(task: Task, table: Table) -> Task:
     if not (target.is_numeric or target.is_text or target.type == "BOOLEAN"):
         raise UsageError(f"{target.name} is of the type {target.type}. Only numbers and classes can be predicted.")
     names = {"target": target.name, "time_column": time and time.name, "group_column": group and group.name}
-    without = tuple(dict.fromkeys(_column(table, name).name for name in task.without))
+    without = tuple(dict.fromkeys(table.column(name).name for name in task.without))
     return task.model_copy(update=names | {"table": table.name, "without": without})
 
 

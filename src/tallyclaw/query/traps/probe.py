@@ -12,6 +12,9 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 from tallyclaw.query.routing import Prepared, Router
 from tallyclaw.query.tables import Column
 
+MANY_GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Pivot, exp.TableSample)
+"""With one of these, a row of the result no longer stands for all the rows that have its keys."""
+
 
 @dataclass(frozen=True)
 class Trap:

@@ -77,13 +77,20 @@ class RuntimeBackend:
         latest = takewhile(lambda each: isinstance(each, ToolReply), reversed(request.messages))
         replies = [each for each in latest if isinstance(each, ToolReply)]
         if replies:
-            await self._record([{"name": each.name, "text": each.text.full} for each in reversed(replies)])
+            await record_handover(
+                self._name,
+                self._files,
+                self._emit,
+                [{"name": each.name, "text": each.text.full} for each in reversed(replies)],
+            )
             if line := await board.run(board.resume(replies, request, self._settings.privacy)):
                 await self._let_go(but_not=line)
                 return line
         await self._let_go()
         chat, tools = asdict(Retold.of(request.messages)), [*map(asdict, request.tools)]
-        await self._record({"instructions": request.instructions.full, **chat, "tools": tools})
+        await record_handover(
+            self._name, self._files, self._emit, {"instructions": request.instructions.full, **chat, "tools": tools}
+        )
         return await board.run(board.begin(self._thinker, self._name.name, request, self._settings, self._emit))
 
     async def _let_go(self, but_not: Line | None = None) -> None:
@@ -91,7 +98,8 @@ class RuntimeBackend:
         if line and line is not but_not:
             await self._board.run(self._board.drop(line))
 
-    async def _record(self, handed_over: object) -> None:
-        body = json.dumps(handed_over, ensure_ascii=False).encode(errors="replace")
-        stored = await in_thread(self._files.add, body)
-        self._emit(RequestSent(model=str(self._name), url=self._name.provider, body=stored, size=len(body)))
+
+async def record_handover(name: ModelName, files: FileStore, emit: Emit, handed_over: object) -> None:
+    """Another program makes the requests, so what we gave it is our record of what left."""
+    body = json.dumps(handed_over, ensure_ascii=False).encode(errors="replace")
+    emit(RequestSent(model=str(name), url=name.provider, body=await in_thread(files.add, body), size=len(body)))

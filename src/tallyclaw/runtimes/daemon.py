@@ -1,7 +1,6 @@
 """A runtime's process, which every Tallyclaw process on one home shares. It outlives a command until it is idle."""
 
 import asyncio
-import hashlib
 import json
 import os
 import socket
@@ -46,10 +45,6 @@ class Running:
 def plain_environment() -> dict[str, str]:
     """What any program needs, with no key of the user's."""
     return {name: value for name, value in os.environ.items() if name in _PASSED_ON or name.upper() in _PROXIES}
-
-
-def digest_of(configuration: object) -> str:
-    return hashlib.sha256(json.dumps(configuration, sort_keys=True, default=str).encode()).hexdigest()
 
 
 class Daemon:

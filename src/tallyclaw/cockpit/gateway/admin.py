@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from tallyclaw.app import App
 from tallyclaw.cockpit.boundary import HIDDEN, Boundary
 from tallyclaw.cockpit.gateway.calls import CALLS, Call
-from tallyclaw.cockpit.gateway.confirmations import Confirmation, Confirmations, digest
+from tallyclaw.cockpit.gateway.confirmations import Confirmation, Confirmations
 from tallyclaw.cockpit.link import Link
 from tallyclaw.errors import Conflict, ModelError, NotFound, UsageError
 from tallyclaw.models.backend import Transient
 from tallyclaw.store.audit import Audit, AuditEntry, Outcome
+from tallyclaw.store.files import sha256_of_json
 from tallyclaw.threads import in_thread
 
 if TYPE_CHECKING:
@@ -128,7 +129,7 @@ class Admin:
             reason=self._boundary.text(reason, _LONGEST_REASON),
             gateway=self._boundary.text(state.url),
             is_simulated=state.scenario is not None,
-            tab=tab and digest(tab)[:8],
+            tab=tab and sha256_of_json(tab)[:8],
         )
 
 

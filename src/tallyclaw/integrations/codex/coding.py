@@ -1,7 +1,6 @@
 """Codex at work in a workspace. What it says, runs, sends and spends goes to the run's log as it happens."""
 
 import asyncio
-import json
 from contextlib import ExitStack
 
 from tallyclaw.agent.context import RunContext
@@ -12,10 +11,11 @@ from tallyclaw.integrations.codex.connection import Message
 from tallyclaw.integrations.codex.conversation import Conversation, Did, out_of_steps
 from tallyclaw.integrations.codex.program import started
 from tallyclaw.models.drafts import Drafts
-from tallyclaw.models.events import ReasoningDrafted, RequestSent, TextDrafted, TokensUsed
+from tallyclaw.models.events import ReasoningDrafted, TextDrafted, TokensUsed
 from tallyclaw.models.exit import Exit
 from tallyclaw.models.messages import Reply, Text, ToolCall, ToolReply
 from tallyclaw.models.sizes import ends_of
+from tallyclaw.runtimes.backend import record_handover
 from tallyclaw.runtimes.turn import Said
 from tallyclaw.sandbox.confinement import private_room
 from tallyclaw.sandbox.interpreters import OF_THE_IMAGE
@@ -124,6 +124,4 @@ class _Coder:
         return path.removeprefix(f"{self._run.service(Desk).workspace.files.root}/")
 
     async def _record(self, handed_over: object) -> None:
-        body = json.dumps(handed_over, ensure_ascii=False).encode(errors="replace")
-        stored = await in_thread(self._run.log.records.files.add, body)
-        self._run.emit(RequestSent(model=str(self._name), url=self._name.provider, body=stored, size=len(body)))
+        await record_handover(self._name, self._run.log.records.files, self._run.emit, handed_over)

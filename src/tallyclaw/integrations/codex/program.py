@@ -11,11 +11,11 @@ from pathlib import Path
 from tallyclaw.errors import ModelError
 from tallyclaw.extras import advice_for
 from tallyclaw.integrations.codex.connection import Connection, connected, in_one_line
-from tallyclaw.runtimes.daemon import digest_of, plain_environment
+from tallyclaw.runtimes.daemon import plain_environment
 from tallyclaw.runtimes.places import STATE, state_folder
 from tallyclaw.sandbox.confinement import private_room
 from tallyclaw.settings import Settings
-from tallyclaw.store.files import written_whole
+from tallyclaw.store.files import sha256_of_json, written_whole
 from tallyclaw.threads import in_thread
 
 _PASSED_ON = (
@@ -130,7 +130,7 @@ def _provider(settings: Settings, retries: int) -> dict[str, object]:
 
 def _catalog(program: Path, state: Path, environment: Mapping[str, str], is_coding: bool) -> Path:
     changes = _PLAIN_CALLS if is_coding else _PLAIN_CALLS | {"apply_patch_tool_type": None}
-    if not (path := state / f"models-{digest_of([_version(), changes])[:12]}.json").exists():
+    if not (path := state / f"models-{sha256_of_json([_version(), changes])[:12]}.json").exists():
         command = [str(program), "debug", "models", "--bundled"]
         done = subprocess.run(command, env=environment, cwd=state, capture_output=True, check=False)
         if done.returncode:

@@ -8,10 +8,10 @@ from typing import Any
 from tallyclaw.integrations.endpoints import Endpoint
 from tallyclaw.integrations.hermes.program import VERSION, python_of
 from tallyclaw.runtimes.backend import WINDOW
-from tallyclaw.runtimes.daemon import Launch, digest_of
+from tallyclaw.runtimes.daemon import Launch
 from tallyclaw.runtimes.places import bridge_token, state_folder, stored_token
 from tallyclaw.settings import Settings
-from tallyclaw.store.files import write_tree
+from tallyclaw.store.files import sha256_of_json, write_tree
 
 MOST_RUNS = 64
 _PLUGIN = "tallyclaw"
@@ -73,7 +73,7 @@ class Profile:
 
     @property
     def digest(self) -> str:
-        return digest_of([self._python, self._files, self._environment])
+        return sha256_of_json([self._python, self._files, self._environment])
 
     @property
     def is_extension_loaded(self) -> bool:

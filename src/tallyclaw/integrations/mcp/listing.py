@@ -1,11 +1,11 @@
 """A server's tools as it last listed them, and the trust that the owner has put in each."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
+
+from tallyclaw.store.files import sha256_of_json
 
 MOST_TOOLS = 100
 """Providers refuse a request with much more."""
@@ -26,7 +26,7 @@ class Listed(BaseModel):
 
 
 def listed(definition: dict[str, Any]) -> Listed:
-    fingerprint = hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:32]
+    fingerprint = sha256_of_json(definition)[:32]
     description, parameters = definition.get("description", ""), definition["inputSchema"]
     return Listed(name=definition["name"], description=description, parameters=parameters, fingerprint=fingerprint)
 

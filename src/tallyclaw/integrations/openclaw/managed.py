@@ -19,13 +19,13 @@ from tallyclaw.integrations.openclaw.gateway import Gateway
 from tallyclaw.integrations.openclaw.host import ANSWER_SECONDS, Command
 from tallyclaw.integrations.openclaw.model import Model
 from tallyclaw.models.choice import choose_models
-from tallyclaw.runtimes.daemon import Daemon, Launch, Running, digest_of, plain_environment
+from tallyclaw.runtimes.daemon import Daemon, Launch, Running, plain_environment
 from tallyclaw.runtimes.places import programs_folder, stored_token
 from tallyclaw.runtimes.protocol import Status
 from tallyclaw.runtimes.turn import Turn
 from tallyclaw.settings import Settings
 from tallyclaw.store.events import Emit
-from tallyclaw.store.files import private_folder, written_whole
+from tallyclaw.store.files import private_folder, sha256_of_json, written_whole
 
 _OF_A_TERMINAL = ("TERM", "COLORTERM", "NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "SSH_CONNECTION")
 _INSTALL = "`tallyclaw runtime install openclaw` installs it."
@@ -145,7 +145,7 @@ class Managed:
             }
             return Launch(launch.command, {**launch.environment, **more})
 
-        made_from = f"{self._digest(model)} {digest_of(sorted(listed))}"
+        made_from = f"{self._digest(model)} {sha256_of_json(sorted(listed))}"
         return await self._daemon.started(made_from, prepare, self._is_ready, tell, any_will_do=any_will_do)
 
     async def _is_ready(self, port: int) -> bool:
@@ -176,7 +176,7 @@ class Managed:
 
     def _digest(self, model: Model | None) -> str:
         own = self._own.read_bytes() if self._own.is_file() else None
-        return digest_of([self._package.version, self._configuration(model, ()), model and model.key, own])
+        return sha256_of_json([self._package.version, self._configuration(model, ()), model and model.key, own])
 
     def _drop_transcripts(self) -> None:
         """It keeps a copy of each session that we delete, which would outlast the chat."""

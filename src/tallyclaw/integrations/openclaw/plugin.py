@@ -8,8 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from tallyclaw.runtimes.daemon import digest_of
-from tallyclaw.store.files import private_folder, written_whole
+from tallyclaw.store.files import private_folder, sha256_of_json, written_whole
 
 NAME = "tallyclaw"
 PREFIX = f"{NAME}_"
@@ -17,7 +16,7 @@ PREFIX = f"{NAME}_"
 LONGEST_NAME = 64
 _MANIFEST = "openclaw.plugin.json"
 _SOURCE = files(__package__).joinpath("bridge.js").read_text("utf-8")
-VERSION = f"1.0.0-{digest_of(_SOURCE)[:12]}"
+VERSION = f"1.0.0-{sha256_of_json(_SOURCE)[:12]}"
 
 
 def its_name(tool: str) -> str:
@@ -25,7 +24,7 @@ def its_name(tool: str) -> str:
     name = PREFIX + re.sub(r"[^a-z0-9_-]", "_", tool.lower())
     if name == PREFIX + tool and len(name) <= LONGEST_NAME:
         return name
-    return f"{name[: LONGEST_NAME - 9]}_{digest_of(tool)[:8]}"
+    return f"{name[: LONGEST_NAME - 9]}_{sha256_of_json(tool)[:8]}"
 
 
 def drift(listed: Collection[str], tools: Iterable[str]) -> dict[str, Any]:
@@ -74,4 +73,4 @@ def write(folder: Path, listed: Collection[str]) -> None:
 
 
 def _edition(listed: Collection[str]) -> str:
-    return digest_of([VERSION, sorted(listed)])[:12]
+    return sha256_of_json([VERSION, sorted(listed)])[:12]

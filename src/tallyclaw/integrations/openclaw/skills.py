@@ -11,12 +11,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from tallyclaw.integrations.openclaw.runtime import host_of
-from tallyclaw.runtimes.daemon import digest_of
 from tallyclaw.settings import Settings
 from tallyclaw.skills.cabinet import Cabinet
 from tallyclaw.skills.folders import names_in, read_files, write_files
 from tallyclaw.skills.skill import BrokenSkill, Skill
-from tallyclaw.store.files import private_folder, written_whole
+from tallyclaw.store.files import private_folder, sha256_of_json, written_whole
 from tallyclaw.threads import in_thread
 
 LEDGER = ".tallyclaw.json"
@@ -78,4 +77,4 @@ def _files_in(folder: Path) -> dict[str, bytes] | None:
 
 
 def _digest(files: Mapping[str, bytes]) -> str:
-    return digest_of({path: sha256(content).hexdigest() for path, content in files.items()})
+    return sha256_of_json({path: sha256(content).hexdigest() for path, content in files.items()})

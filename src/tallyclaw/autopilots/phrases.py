@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from tallyclaw.errors import UsageError
+from tallyclaw.wording import capitalised
 
 LONGEST_REQUEST = 500
 EXAMPLES = (
@@ -134,7 +135,7 @@ def wish_in(message: str) -> Wish | None:
         return None
     if any(re.fullmatch(rf"(?i)(?:on )?{_DAY}(?<!s)(?: {_PART})?", each.found[0]) for each in clauses):
         raise UsageError(f"An autopilot repeats, and is not for one day. {EXAMPLES}")
-    return _with(Wish(prompt=what[:1].upper() + what[1:]), clauses)
+    return _with(Wish(prompt=capitalised(what)), clauses)
 
 
 def amended(wish: Wish, feedback: str) -> Wish | None:

@@ -9,6 +9,7 @@ from cronsim import CronSim, CronSimError
 
 from tallyclaw.autopilots.definition import Schedule
 from tallyclaw.errors import UsageError
+from tallyclaw.wording import counted
 
 LONGEST_EXPRESSION = 500
 _FIELDS = 'A schedule has five: minute, hour, day of month, month and day of week. "0 9 * * MON" is Mondays at 9.'
@@ -31,7 +32,7 @@ class Timetable:
             raise UsageError(f"The schedule is longer than {LONGEST_EXPRESSION} characters.")
         self._quoted = f'"{" ".join(self._cron.split())[:100]}"'
         if (count := len(self._cron.split())) != 5:
-            raise UsageError(f"{self._quoted} has {count} field{'s' * (count != 1)}. {_FIELDS}")
+            raise UsageError(f"{self._quoted} has {counted(count, 'field')}. {_FIELDS}")
         try:
             self._parsed = CronSim(self._cron, datetime.now(self.zone))
         # The library asserts on a step after "MON#2".

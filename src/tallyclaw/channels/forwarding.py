@@ -20,7 +20,7 @@ from tallyclaw.store import events
 from tallyclaw.store.letters import LetterRow, LetterRows
 from tallyclaw.store.runs import RunStatus
 from tallyclaw.threads import in_thread
-from tallyclaw.wording import counted
+from tallyclaw.wording import counted, duration
 
 LOOK_SECONDS = 0.5
 LATE_SECONDS = 3600
@@ -132,7 +132,7 @@ class Forwarder:
         who = f'The autopilot "{proposal.name}"' + (f" of {guest.name or guest.address}" if guest else "")
         warnings = (each.text for each in records.events.of_run(approval.run_id, events.Notice) if each.warning)
         choices, minutes = choices_for(approval), max(round((proposal.expires_at - time.time()) / 60), 1)
-        left = counted(minutes, "minute") if minutes < 120 else counted(minutes // 60, "hour")
+        left = duration(minutes)
         blocks = [
             prose(f"{who} waits for you.", "bold"),
             *(prose(f"{WARNING} {each}") for each in warnings),

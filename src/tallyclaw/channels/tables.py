@@ -14,6 +14,7 @@ from tallyclaw.evidence.cells import show_column
 from tallyclaw.evidence.marks import LIGHT_TICK, TICK, WARNING
 from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import delimited_cell
+from tallyclaw.wording import cut
 
 PHONE_WIDTH = 38
 """In characters of fixed width."""
@@ -66,9 +67,7 @@ def draw(grid: Grid, path: Path, row_count: int) -> None:
     import typst
 
     def shown(cells: list[str]) -> list[str]:
-        return [
-            cell if len(cell) <= PICTURED_CELL else f"{cell[: PICTURED_CELL - 1]}…" for cell in cells[:PICTURED_COLUMNS]
-        ]
+        return [cut(cell, PICTURED_CELL) for cell in cells[:PICTURED_COLUMNS]]
 
     rows = grid.rows[:PICTURED_ROWS]
     cuts = [

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from tallyclaw.wording import capitalised
+
 _SPELLED_OUT = {
     "amt": "amount",
     "avg": "average",
@@ -72,7 +74,7 @@ def name_of(column: str) -> str:
     if len(words) > 1 and words[1].lower() != "of":
         spelled[0] = _SPELLED_OUT_FIRST.get(spelled[0], spelled[0])
     name = " ".join(spelled) or printable(column)
-    return name[:1].upper() + name[1:]
+    return capitalised(name)
 
 
 def with_unit(name: str, unit: str | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from tallyclaw.cleaning import steps
 from tallyclaw.cleaning.steps import CellStep, ShapeStep, Step
+from tallyclaw.wording import cut
 
 MOST_SHOWN = 3
 MOST_PAIRS = 6
@@ -19,7 +20,7 @@ _ORDERS = {"dmy": ", day first", "mdy": ", month first", "ymd": ", year first", 
 def shown(text: str) -> str:
     """As Markdown's code, in which spaces show and no cell can become a link."""
     line = text.replace("`", "'").replace("\n", "↵").replace("\r", "")
-    return f"`{line[:59]}…`" if len(line) > 60 else f"`{line or ' '}`"
+    return f"`{cut(line, 60) or ' '}`"
 
 
 def some(texts: Iterable[str], most: int = MOST_SHOWN) -> str:

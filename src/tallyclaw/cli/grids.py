@@ -11,6 +11,7 @@ from tallyclaw.cli import screen
 from tallyclaw.evidence.cells import show_column
 from tallyclaw.evidence.results import Result
 from tallyclaw.query.tables import Column
+from tallyclaw.wording import cut
 
 _WIDEST_CELL = 48
 _WIDEST_IN_A_PIPE = 200
@@ -61,5 +62,4 @@ def _spelled(column: Column, values: list[Any], longest: int) -> list[str]:
 
 
 def _cell(text: str, longest: int) -> str:
-    line = " ".join(text[: longest * 2].split())
-    return f"{line[: longest - 1]}…" if len(line) > longest else line
+    return cut(" ".join(text[: longest * 2].split()), longest)

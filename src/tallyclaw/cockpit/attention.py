@@ -16,6 +16,7 @@ from tallyclaw.cockpit.picture import (
     Side,
     TaskNow,
 )
+from tallyclaw.wording import duration
 
 LONGEST_TASK = 30 * 60
 LONGEST_SILENCE = 5 * 60
@@ -103,7 +104,9 @@ def _of_session(session: SessionNow, now: float) -> Iterator[_Found]:
         history = Action(label="Look", page=f"/cockpit/timeline?{urlencode({'session': session.id})}")
         yield found("failed", "Its last run failed. The timeline has what was heard of it.", [history])
     elif session.status == "running" and seconds > LONGEST_SILENCE:
-        yield found("silent", f"It is running, and has done nothing for {_in_words(seconds)}.", session.actions)
+        yield found(
+            "silent", f"It is running, and has done nothing for {duration(int(seconds // 60))}.", session.actions
+        )
 
 
 def _of_task(task: TaskNow, now: float, *, is_explained: bool) -> Iterator[_Found]:
@@ -120,7 +123,7 @@ def _of_task(task: TaskNow, now: float, *, is_explained: bool) -> Iterator[_Foun
     elif task.status in ("queued", "running") and not (task.agent or task.session):
         yield found("unowned", "No agent and no session owns it.", task.started_at)
     elif task.status == "running" and not is_explained and (seconds := now - (task.started_at or now)) > LONGEST_TASK:
-        yield found("overlong", f"It has been running for {_in_words(seconds)}.", task.started_at)
+        yield found("overlong", f"It has been running for {duration(int(seconds // 60))}.", task.started_at)
 
 
 def _of_schedule(schedule: ScheduleNow) -> Iterator[_Found]:
@@ -129,8 +132,3 @@ def _of_schedule(schedule: ScheduleNow) -> Iterator[_Found]:
     reason = schedule.problem or (f"Its last run failed. {last.summary}".strip() if last and has_failed else "")
     if reason:
         yield _Found("schedule", schedule.id, schedule.name, reason, last.at if last else None, schedule.actions)
-
-
-def _in_words(seconds: float) -> str:
-    minutes = int(seconds // 60)
-    return f"{minutes} minutes" if minutes < 120 else f"{minutes // 60} hours"

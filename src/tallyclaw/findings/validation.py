@@ -18,6 +18,7 @@ from tallyclaw.findings.samples import NotPlain, Sample, sample_of
 from tallyclaw.findings.tables import duplicates_in, leaks_into
 from tallyclaw.query.findings import FAR
 from tallyclaw.threads import checkpoint
+from tallyclaw.wording import counted
 
 ENOUGH_ROWS = 30
 _ON_THE_ROWS = "second route", "sample size", "interval", "segments", "outliers", "many comparisons"
@@ -77,7 +78,7 @@ def _on_the_rows(result: Result, sample: Sample, cited: Sequence[int], tried: in
     if question.choices:
         yield _in_segments(question, whole, sample)
         corrected = min(whole.p * (count := question.choices * tried), 1)
-        detail = f"Corrected for {count:,} comparison{'s' * (count > 1)} (Bonferroni), {_p(corrected)}."
+        detail = f"Corrected for {counted(count, 'comparison')} (Bonferroni), {_p(corrected)}."
         yield Check(name="many comparisons", verdict="passed" if corrected < ALPHA else "warning", detail=detail)
 
 

@@ -8,6 +8,7 @@ from tallyclaw.evidence.figures.words import fold
 from tallyclaw.memory.entries import Kind
 from tallyclaw.memory.keywords import coverage, keywords
 from tallyclaw.query.catalog import Catalog
+from tallyclaw.wording import capitalised
 
 LONGEST_SENTENCE = 1000
 LONGEST_MESSAGE = 4000
@@ -150,11 +151,11 @@ def _statement(sentence: str, catalog: Catalog) -> Statement | None:
         text = text[asked.end() :].rstrip("?" * is_a_request)
         if not keywords(text) or text.endswith(("?", "？")):
             return None
-        found = classified(text[0].upper() + text[1:], catalog, Kind.INSTRUCTION if asked[1] else None)
+        found = classified(capitalised(text), catalog, Kind.INSTRUCTION if asked[1] else None)
     elif (kind := _cued_kind(folded)) and not _QUESTION.search(folded):
         if kind is not Kind.INSTRUCTION and any(map(_TASK.match, re.split(r"[,，;] ?(?:so |please )?| so ", folded))):
             return None
-        found = classified(text[0].upper() + text[1:], catalog, kind)
+        found = classified(capitalised(text), catalog, kind)
     else:
         return None
     return Statement(found.kind, found.text, sentence)

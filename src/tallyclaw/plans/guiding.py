@@ -11,6 +11,7 @@ from tallyclaw.models.messages import Reply
 from tallyclaw.plans.modes import book_of, must_plan
 from tallyclaw.plans.plan import Plan, Step
 from tallyclaw.settings import Privacy
+from tallyclaw.wording import capitalised, cut
 
 _LONGEST_NOTE = 10_000
 _BEGINS_A_PART = r"what|which|who|how|show|list|find|give|count|compute|compare|chart|plot|draw|save|export|write|make"
@@ -38,7 +39,7 @@ def parts_of(request: str) -> list[str]:
     cuts = [0, *(at for found in _BETWEEN_PARTS.finditer(unquoted) for at in found.span()), len(text)]
     parts = (_OPENER.sub("", text[start:end].strip()) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
     # A line that ends in a colon only leads in to the others.
-    return [each[0].upper() + each[1:] for each in parts if re.search(r"\w", each) and each[-1] != ":"] or [text]
+    return [capitalised(each) for each in parts if re.search(r"\w", each) and each[-1] != ":"] or [text]
 
 
 def _revised(plan: Plan, feedback: str) -> list[str]:
@@ -58,7 +59,7 @@ async def _planned(run: RunContext, turn: Turn) -> Steps:
         if not (steps := parts_of(request) if not plan else feedback and _revised(plan, feedback)):
             yield Reply(text="The plan is declined, so nothing was run.")
             return
-        title = request if len(request) <= 80 else f"{request[:79]}…"
+        title = cut(request, 80)
         reply = yield call("plan_propose", Privacy.SCHEMA, title=title, steps=steps)
         if reply.failed and book.of_run(run.log.run_id) == plan:
             raise CannotAnswer(re.sub(r"\b\d[\d,]* to \d[\d,]*", "only so many", reply.text.full))

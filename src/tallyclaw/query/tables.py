@@ -56,7 +56,6 @@ class Live:
     server: "Server"
     schema: str
     table: str
-    read_at: str
 
     @property
     def reference(self) -> exp.Table:

@@ -13,6 +13,7 @@ from tallyclaw.query.arrow import rows_of
 from tallyclaw.research.records import History, Proposal, Trial
 from tallyclaw.research.splitting import Split
 from tallyclaw.settings import Privacy
+from tallyclaw.wording import cut
 
 MOST_COLUMNS = 80
 TRIES_TOLD = 20
@@ -105,7 +106,7 @@ def _parts_of(reply: str) -> tuple[str, str]:
     code = next((each for each in reversed(blocks) if "def predict" in each), max(blocks, key=len, default=""))
     paragraphs = (" ".join(_LABEL.sub("", each.content).split()) for each in tokens if each.type == "inline")
     words = next(filter(None, paragraphs), "No description.")
-    return words if len(words) <= LONGEST_DESCRIPTION else f"{words[: LONGEST_DESCRIPTION - 1]}…", code
+    return cut(words, LONGEST_DESCRIPTION), code
 
 
 def _column(name: str, values: pyarrow.ChunkedArray) -> Text:

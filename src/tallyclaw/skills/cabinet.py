@@ -174,9 +174,6 @@ class Cabinet:
                 self.get(name)
             return self._rows.versions(name)
 
-    def as_it_was(self, name: str, number: int) -> Skill:
-        return self._skill(self._version(name, number))
-
     def diff(self, name: str, old: int, new: int) -> str:
         """What changed in its standing, and then a unified diff of its files."""
         before, after = self._version(name, old), self._version(name, new)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tallyclaw.errors import UsageError
+from tallyclaw.wording import capitalised
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -57,4 +58,4 @@ class Doubt:
         return "Choose " + " or ".join(f"--{self.option} {value} ({meaning})" for value, meaning in self.choices) + "."
 
     def __str__(self) -> str:
-        return f"{self.question[0].upper()}{self.question[1:]}, so the column stays text. {self.advice}"
+        return f"{capitalised(self.question)}, so the column stays text. {self.advice}"

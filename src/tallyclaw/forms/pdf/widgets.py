@@ -21,7 +21,6 @@ class Flag(IntFlag):
     MULTILINE = 1 << 12
     PASSWORD = 1 << 13
     PUSH_BUTTON = 1 << 16
-    COMBO = 1 << 17
     EDITABLE = 1 << 18
     MULTI_SELECT = 1 << 21
     COMB = 1 << 24

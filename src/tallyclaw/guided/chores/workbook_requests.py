@@ -14,6 +14,7 @@ from tallyclaw.query.tables import Table
 from tallyclaw.quoting import quote_name
 from tallyclaw.store.events import Notice
 from tallyclaw.threads import in_thread
+from tallyclaw.wording import capitalised
 
 MAKE = r"(?:make|create|build|write|prepare|produce|generate|give|send|want|need|like)(?: me| us)?"
 THAT = re.compile(
@@ -106,7 +107,7 @@ async def answering(turn: Turn, subject: str, *then: Callable[[Sequence[Answer]]
             step = await steps.asend(reply)
         if not result:
             raise CannotAnswer("I find no table that answers it.")
-        answers.append(Answer(part[:1].upper() + part[1:], result, step.text))
+        answers.append(Answer(capitalised(part), result, step.text))
     for make in then:
         if (reply := (yield make(answers))).failed:
             break

@@ -79,7 +79,7 @@ def _table(listed: Listed, server: Server, source: Source, read_at: str) -> Tabl
         is_counted=False,
         origin=server.address,
         fingerprint=f"{hashlib.sha256(repr(listed.columns).encode()).hexdigest()}@{read_at}",
-        storage=Live(server, listed.schema, listed.name, read_at),
+        storage=Live(server, listed.schema, listed.name),
         title=listed.name,
         notes=(f"{server.product} is untested, and only the SQL guard keeps queries to reading.",)
         * (not server.is_tested),

@@ -1,10 +1,9 @@
 """A document as one HTML file, in the look of a report. It has no script, and loads nothing."""
 
 from html import escape
-from importlib.resources import files
 
 from tallyclaw.documents.parsing import Document, Node, address_of
-from tallyclaw.reports.formats.page import POLICY
+from tallyclaw.reports.formats.frames import whole_page
 
 _TAGS = {
     **{name: name for name in ("blockquote", "em", "s", "strong", "tr")},
@@ -23,30 +22,11 @@ hr { border: 0; border-top: 1px solid var(--line) }
 code { padding: 0 .2em; background: var(--wash); font: .85em ui-monospace, "DejaVu Sans Mono", monospace }
 blockquote { margin: 1rem 0; padding-left: 1rem; border-left: 3px solid var(--line); color: var(--muted) }
 """
-_PAGE = """<!doctype html>
-<html lang="{language}">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{title}</title>
-<style>{css}</style>
-</head>
-<body><main>
-{body}
-</main></body>
-</html>
-"""
 
 
 def as_page(document: Document) -> str:
-    return _PAGE.format(
-        language=document.language,
-        policy=POLICY,
-        title=escape(document.title or "Document"),
-        css=files("tallyclaw.reports.formats").joinpath("theme.css").read_text("utf-8") + _CSS,
-        body="\n".join(map(_html, document.blocks)),
-    )
+    body = "\n".join(["<main>", *map(_html, document.blocks), "</main>"])
+    return whole_page(title=document.title or "Document", language=document.language, css=_CSS, body=body)
 
 
 def _html(node: Node) -> str:

@@ -1,34 +1,24 @@
 """A document as a PDF, through Typst."""
 
-import json
 import re
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tallyclaw.charts.fonts import FONT_FOLDER
 from tallyclaw.documents.parsing import Document, Node
 from tallyclaw.documents.tables import LONGEST_WORD, layout_of
+from tallyclaw.reports.formats.frames import typeset
 
 # Typst breaks no word, so a long one would run out of its column or off the page.
 _LONG_WORD = re.compile(rf"([!-~]{{{LONGEST_WORD}}})(?=[!-~]{{4}})")
 
 
 def write_pdf(document: Document, path: Path) -> None:
-    import typst
-
     with TemporaryDirectory() as scratch:
         blocks = [_drawn(block, Path(scratch)) for block in document.blocks]
         content = {"title": document.title[:90], "language": document.language, "blocks": blocks}
-        template = shutil.copy(Path(__file__).with_name("document.typ"), scratch)
-        options: dict[str, Any] = {
-            "root": scratch,
-            "font_paths": [str(FONT_FOLDER)],
-            "sys_inputs": {"document": json.dumps(content)},
-        }
-        path.write_bytes(typst.compile(str(template), format="pdf", **options))
+        path.write_bytes(typeset(Path(__file__).with_name("document.typ"), Path(scratch), document=content))
 
 
 def _drawn(node: Node, folder: Path) -> dict[str, Any]:

@@ -3,35 +3,17 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
-from importlib.resources import files
 from itertools import groupby
 
 from tallyclaw.evidence.passages import Cell
 from tallyclaw.evidence.results import Result
 from tallyclaw.reports.document import Layout
+from tallyclaw.reports.formats.frames import whole_page
 from tallyclaw.reports.formats.pictures import address_of
 from tallyclaw.reports.layouts import laid_out, safe_css
 from tallyclaw.reports.printing import Block, Paragraph, Part, Picture, Printed, Run, Table, clean, plain
 
 BUNDLE = '<script type="application/json" id="tallyclaw-report">'
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
-_PAGE = """<!doctype html>
-<html lang="{language}">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{title}</title>
-<style>{theme}</style>
-<style>{css}</style>
-</head>
-<body>
-{body}
-{popovers}
-{bundle}{recipe}</script>
-</body>
-</html>
-"""
 
 
 def as_page(
@@ -62,20 +44,15 @@ def as_page(
     }
     title, nav, *rest = parts.values()
     body = f'<div class="page">{title}{nav}<main>{"".join(rest)}</main></div>'
-    return _PAGE.format(
-        language=say.language,
-        policy=POLICY,
-        title=escape(plain(printed.title)),
-        theme=files("tallyclaw.reports.formats").joinpath("theme.css").read_text("utf-8"),
-        css=safe_css(layout),
-        body=laid_out(layout, known, parts, lambda cell: _runs(runs_of(cell))) if layout and layout.html else body,
-        popovers="\n".join(
-            f'<div popover id="query-{number}"><b>{say("Query {number}", number=number)}</b>{_code(each)}</div>'
-            for number, each in enumerate(printed.queries, 1)
-        ),
-        bundle=BUNDLE,
-        recipe=json.dumps(bundle, ensure_ascii=False).replace("<", "\\u003c"),
+    if layout and layout.html:
+        body = laid_out(layout, known, parts, lambda cell: _runs(runs_of(cell)))
+    popovers = "\n".join(
+        f'<div popover id="query-{number}"><b>{say("Query {number}", number=number)}</b>{_code(each)}</div>'
+        for number, each in enumerate(printed.queries, 1)
     )
+    recipe = json.dumps(bundle, ensure_ascii=False).replace("<", "\\u003c")
+    body = f"{body}\n{popovers}\n{BUNDLE}{recipe}</script>"
+    return whole_page(title=plain(printed.title), language=say.language, css=safe_css(layout), body=body)
 
 
 def _code(result: Result) -> str:

@@ -1,14 +1,12 @@
 """A report as a PDF, through Typst."""
 
-import json
 import re
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tallyclaw.charts.fonts import FONT_FOLDER
+from tallyclaw.reports.formats.frames import typeset
 from tallyclaw.reports.formats.pictures import svg_of
 from tallyclaw.reports.printing import Block, Paragraph, Part, Picture, Printed, Table, clean, plain
 
@@ -19,8 +17,6 @@ _LONG_WORD = re.compile(r"(\S{18})(?=\S{6})")
 
 
 def write_pdf(printed: Printed, path: Path) -> None:
-    import typst
-
     with TemporaryDirectory() as scratch:
         folder, say = Path(scratch), printed.say
         document = {
@@ -36,13 +32,7 @@ def write_pdf(printed: Printed, path: Path) -> None:
             "legend": say(LEGEND),
             "queries": [clean(each.code.strip()) for each in printed.queries],
         }
-        template = shutil.copy(Path(__file__).with_name("report.typ"), folder)
-        options: dict[str, Any] = {
-            "root": scratch,
-            "font_paths": [str(FONT_FOLDER)],
-            "sys_inputs": {"report": json.dumps(document)},
-        }
-        path.write_bytes(typst.compile(str(template), format="pdf", **options))
+        path.write_bytes(typeset(Path(__file__).with_name("report.typ"), folder, report=document))
 
 
 def _part(part: Part, printed: Printed, folder: Path) -> dict[str, Any]:

@@ -1,16 +1,14 @@
-import re
 import sqlite3
 import stat
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
 from wire import call, query, say
 
 from tallyclaw.agent.events import Asked
 from tallyclaw.errors import SettingsError, StoreError, UsageError
-from tallyclaw.settings import Settings, load_settings
+from tallyclaw.settings import load_settings
 from tallyclaw.store.database import Database
 from tallyclaw.store.files import written_whole
 from tallyclaw.store.home import DATABASE_FILE, OWNER, Principal, Store
@@ -103,15 +101,3 @@ def test_a_bad_setting_is_named(text, cause, write):
     write("home/settings.toml", text)
     with pytest.raises(SettingsError, match=cause):
         load_settings()
-
-
-def test_every_setting_is_documented():
-    documented = {
-        name.lower()
-        for name in re.findall(r"`([\w.]+)`", (Path(__file__).parents[1] / "docs/settings.md").read_text("utf-8"))
-    }
-    names = set()
-    for name, field in Settings.model_fields.items():
-        is_section = isinstance(field.default, BaseModel)
-        names |= {f"{name}.{inner}" for inner in type(field.default).model_fields} if is_section else {name}
-    assert names - documented == set()

@@ -171,7 +171,8 @@ def test_the_help_leads_with_asking_and_lists_each_command_once_and_whole():
 
 
 def test_the_server_starts_with_nothing_heavy():
-    script = "import sys, tallyclaw.server.serving; print(*{'numpy', 'pyarrow', 'pydantic_ai'} & {*sys.modules})"
+    heavy = {"numpy", "pyarrow", "pydantic_ai", "httpx2", "markdown_it", "tallyclaw.built_in"}
+    script = f"import sys, tallyclaw.server.serving; print(*{heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
 
 

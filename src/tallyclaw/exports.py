@@ -4,8 +4,6 @@ import re
 from base64 import b64encode
 from html import escape
 
-from markdown_it import MarkdownIt
-
 from tallyclaw.charts.saving import chart_svg
 from tallyclaw.evidence.cells import show_cell
 from tallyclaw.evidence.figures.figure import Status
@@ -61,6 +59,8 @@ def as_markdown(outcome: Outcome) -> str:
 
 def as_html(outcome: Outcome) -> str:
     """A fragment, as a notebook wants it."""
+    from markdown_it import MarkdownIt
+
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "link", "autolink"])
     text: str = markdown.render(marked(outcome.text or outcome.request, outcome.figures))
     for mark, styled in _MARKS.items():

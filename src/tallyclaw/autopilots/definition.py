@@ -2,15 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
+
+from tallyclaw.documented import Documented
 
 
-class Part(BaseModel):
+class Part(Documented):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
-        defer_build=True,
-        use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
 

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tallyclaw.documented import Documented
+
 Origin = Literal["tallyclaw", "gateway", "simulated"]
 """Only what happens is ever `simulated`: the side of a simulated gateway is `gateway`."""
 Section = Literal["agents", "sessions", "tasks", "approvals", "schedules", "nodes", "health", "log", "cost"]
@@ -22,10 +24,8 @@ OUR_AGENT = "Tallyclaw"
 """The one that a chat has, unless it is given to a named agent or a team."""
 
 
-class Shown(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, defer_build=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
+class Shown(Documented):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
 class Action(Shown):
@@ -213,10 +213,7 @@ class Happening(Shown):
 class Search(BaseModel):
     """A filter takes any of its values."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    q: str = Field(default="", max_length=200)
-    """Words that must all be there, in any case."""
+    q: str = Field(default="", max_length=200, description="Words that must all be there, in any case.")
     origin: list[Origin] = []
     kind: list[Kind] = []
     severity: list[Severity] = []

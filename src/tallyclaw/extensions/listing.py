@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from tallyclaw import built_in
 from tallyclaw.agent.tools import Effect, Tool, Toolset
 from tallyclaw.declarations import Kind
 from tallyclaw.discovery import installed
@@ -73,6 +72,8 @@ def listing_of(
     stock: Stock, settings: Settings, project: Project | None = None, modes: Modes | None = None
 ) -> ToolListing:
     """With `modes` it is of a chat, which may be in `project`."""
+    from tallyclaw import built_in
+
     of_project = Off.in_project(project, stock.optional)
     own, above = (of_project, Off()) if modes is None else (Off.in_chat(modes), of_project)
     of_guests = {name for each in built_in.toolsets(for_a_guest=True) for name in each.tools}
@@ -104,6 +105,8 @@ def listing_of(
 
 
 def _by_toolset(stock: Stock) -> Iterator[list[Supply]]:
+    from tallyclaw import built_in
+
     supplies = [*(Supply(BUILT_IN, each) for each in built_in.toolsets()), *stock.added]
     offering = sorted((each for each in supplies if each.toolset.tools), key=lambda each: each.toolset.name)
     return ([*group] for _, group in groupby(offering, lambda each: each.toolset.name))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from tallyclaw import built_in
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.declarations import Function
 from tallyclaw.discovery import PROVIDED, Installed, chosen_by, installed
@@ -59,6 +58,8 @@ class Plugged:
                 hooks.hooks.append(hook_of(plugin.name, stage, function))
         self.offers += [Supply(origin, each) for each in (tools, hooks) if each.tools or each.hooks]
         for function in declared.agent_types:
+            from tallyclaw import built_in
+
             with self._trying(plugin, "The type of agent", function):
                 if any(each.name == function.__name__ for each in (*built_in.AGENT_TYPES, *self.agent_types)):
                     raise Broken("There is one of that name already.")

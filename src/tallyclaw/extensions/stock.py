@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tallyclaw import built_in
 from tallyclaw.agent.stages import AfterTool, BeforeTool
 from tallyclaw.agent.tools import Tool, Toolset
 from tallyclaw.store.home import OWNER, Principal
@@ -72,6 +71,8 @@ class Stock:
 
     def toolsets(self, principal: Principal = OWNER) -> list[Toolset]:
         """Plugins' hooks come first, so that each check of ours sees what they have made of an answer."""
+        from tallyclaw import built_in
+
         hooks = [each.toolset for each in self.added if each.is_only_hooks]
         added = [each for each in self.added if not each.is_only_hooks]
         if principal == OWNER:
@@ -92,6 +93,8 @@ class Stock:
     @property
     def optional(self) -> list[str]:
         """The toolsets that a project or a chat may do without."""
+        from tallyclaw import built_in
+
         added = (each.toolset for each in self.added if not each.is_only_hooks)
         return [*dict.fromkeys(each.name for each in (*built_in.OPTIONAL, *added))]
 
@@ -106,6 +109,8 @@ def _admits(tool: Tool, guest: Principal) -> bool:
 
 
 def _without_clashes(offers: Iterable[Supply | Fault]) -> Iterator[Supply | Fault]:
+    from tallyclaw import built_in
+
     toolsets = {each.name: BUILT_IN for each in built_in.toolsets()}
     tools = {name: BUILT_IN for each in built_in.toolsets() for name in each.tools}
     for offer in offers:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from tallyclaw import built_in
 from tallyclaw.agent.tools import Toolset
 from tallyclaw.extensions.custom import CustomTools, Versions
 from tallyclaw.extensions.plugged import Plugged, missing_providers
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Toolbox:
-    """Making one looks for nothing. Its methods block."""
+    """Making one looks for nothing, and loads no toolset. Its methods block."""
 
     def __init__(
         self,
@@ -34,7 +33,7 @@ class Toolbox:
     ) -> None:
         """`mcp` gives a toolset for each MCP server, from what it knows already."""
         self._given = [Supply(BUILT_IN, each) for each in toolsets]
-        self._agent_types = (*built_in.AGENT_TYPES, *agent_types)
+        self._agent_types = agent_types
         self._mcp = mcp
         self._custom = CustomTools(files)
         self._plugged: Plugged | None = None
@@ -58,7 +57,10 @@ class Toolbox:
         return [tool.spec for each in offered for tool in each.tools.values()]
 
     def roster(self, settings: Settings, *, is_the_owners: bool) -> Roster:
-        types = (*self._agent_types, *(self._plugins().agent_types if is_the_owners else ()))
+        from tallyclaw import built_in
+
+        plugged = self._plugins().agent_types if is_the_owners else ()
+        types = (*built_in.AGENT_TYPES, *self._agent_types, *plugged)
         available = [each for each in types if each.is_available(settings)]
         return Roster(settings.home if is_the_owners else None, available, self.stock(settings).names)
 

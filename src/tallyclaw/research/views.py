@@ -3,9 +3,10 @@
 from contextlib import suppress
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from tallyclaw.agent.events import RunEnded
+from tallyclaw.documented import Documented
 from tallyclaw.errors import NotFound
 from tallyclaw.findings.ledger import Ledger
 from tallyclaw.research.records import History, Reason, Study, Verdict
@@ -14,8 +15,8 @@ from tallyclaw.store.home import Records
 from tallyclaw.store.runs import OPEN, ChatBusy, Run, RunStatus
 
 
-class _View(BaseModel):
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True, use_attribute_docstrings=True)
+class _View(Documented):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
 class TryView(_View):

@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 from starlette.requests import ClientDisconnect
 
 from tallyclaw.app import App
 from tallyclaw.channels.lines import Channels
 from tallyclaw.cockpit.cockpit import Cockpit
+from tallyclaw.documented import Documented
 from tallyclaw.live_settings import LiveSettings
 from tallyclaw.scheduler.loop import Scheduler
 from tallyclaw.server.access import Access
@@ -86,16 +87,15 @@ async def _services(request: Request) -> Services:
 Given = Annotated[Services, Depends(_services)]
 
 
-class Input(BaseModel):
+class Input(Documented):
     """A misspelt field must not pass for one that was left out."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+    # FastAPI warns of every body that is built late.
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=False)
 
 
-class View(BaseModel):
-    model_config = ConfigDict(
-        from_attributes=True, json_schema_serialization_defaults_required=True, use_attribute_docstrings=True
-    )
+class View(Documented):
+    model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
 
 
 async def while_wanted(request: Request, work: Callable[..., T], *arguments: Any) -> T:

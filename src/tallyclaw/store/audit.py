@@ -3,8 +3,9 @@
 import time
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
+from tallyclaw.documented import Documented
 from tallyclaw.store.database import Database
 
 MOST_ENTRIES = 5_000
@@ -15,10 +16,8 @@ _IS_WEIGHTY = "(outcome != 'refused' AND json_extract(record, '$.is_write'))"
 _COLUMNS = {"id", "at", "method", "outcome"}
 
 
-class AuditEntry(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
+class AuditEntry(Documented):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     id: int = 0
     at: float = 0

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from tallyclaw.agent.context import RunContext
 from tallyclaw.agent.events import SentBack
 from tallyclaw.agent.stages import FinalMessage, SystemPrompt
 from tallyclaw.agent.tools import Toolset
+from tallyclaw.documented import Documented
 from tallyclaw.errors import TallyclawError
 from tallyclaw.models.messages import Text
 from tallyclaw.threads import in_thread
@@ -23,12 +24,10 @@ _LONGEST_LINE = 240
 """Of a field that a model writes under a grammar, in characters."""
 
 
-class Definition(BaseModel):
+class Definition(Documented):
     """Written by people, so a misspelt key must not pass for one that was left out."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True, str_strip_whitespace=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
 
 class Contract(Definition):

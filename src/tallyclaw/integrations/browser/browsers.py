@@ -1,13 +1,15 @@
 """The open browsers: one for each chat, and one for each sub-agent. Nothing is installed or started before a step."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tallyclaw.agent.context import RunContext
 from tallyclaw.errors import UsageError
-from tallyclaw.integrations.browser.session import Session, opened
 from tallyclaw.integrations.pool import NotOpen, Pool
 from tallyclaw.review.looking import chromium
+
+if TYPE_CHECKING:
+    from tallyclaw.integrations.browser.session import Session
 
 T = TypeVar("T")
 
@@ -25,6 +27,7 @@ class Browsers:
         try:
             await self._pool.use(_key(run), None, _nothing)
         except NotOpen:
+            from tallyclaw.integrations.browser.session import opened
             from tallyclaw.integrations.node import Package, installed
 
             if not (browser := chromium()):
@@ -33,8 +36,8 @@ class Browsers:
             program = await installed(package, run.settings, run.emit)
             await self._pool.use(_key(run), lambda: opened(program, browser, run.settings), _nothing)
 
-    async def use(self, run: RunContext, work: Callable[[Session], Awaitable[T]]) -> T:
-        async def in_its_turn(session: Session) -> T:
+    async def use(self, run: RunContext, work: Callable[["Session"], Awaitable[T]]) -> T:
+        async def in_its_turn(session: "Session") -> T:
             async with session.turn:
                 return await work(session)
 
@@ -54,5 +57,5 @@ def _key(run: RunContext) -> str:
     return f"{run.chat_id}\n{run.log.key_of('')}"
 
 
-async def _nothing(_session: Session) -> None:
+async def _nothing(_session: "Session") -> None:
     pass

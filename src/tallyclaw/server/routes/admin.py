@@ -77,6 +77,7 @@ async def confirm_admin_call(call: CallToConfirm, services: Given, tab: Tab = ""
 
 @router.post("/calls/{method}")
 async def run_admin_call(method: str, call: ConfirmedCall, services: Given, tab: Tab = "") -> AdminAnswer:
+    """One that writes needs a confirmation, from the same tab."""
     return AdminAnswer.model_validate(await services.admin.run(method, call.params, call.confirmation, tab))
 
 

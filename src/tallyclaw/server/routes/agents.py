@@ -86,11 +86,13 @@ def remove_team(name: str, services: Given) -> None:
 
 @router.get("/projects/{project_id}/agents")
 def get_allowed(project_id: str, services: Given) -> Allowed:
+    """The agents that a project allows."""
     return Allowed(agents=services.records.projects.get(project_id).agents)
 
 
 @router.put("/projects/{project_id}/agents", status_code=204)
 def allow(project_id: str, allowed: Allowed, services: Given) -> None:
+    """Sets the agents that a project allows."""
     projects = services.records.projects
     with services.records.transaction():
         projects.save(replace(projects.get(project_id), agents=allowed.agents))

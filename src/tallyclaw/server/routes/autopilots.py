@@ -115,6 +115,7 @@ def list_autopilots(services: Given) -> Autopilots:
 
 @router.get("/-/counts")
 def count_for_autopilots(services: Given) -> AutopilotCounts:
+    """How much news is unread, and how many proposals wait."""
     unread, waiting = count_what_waits(services.app.store.database)
     return AutopilotCounts(unread=unread, waiting=waiting)
 
@@ -190,6 +191,7 @@ def list_firings(
     offset: Annotated[int, Query(ge=0, le=1000)] = 0,
     told: Annotated[bool, Query(description="Only those whose news was not held back by the condition")] = False,
 ) -> Firings:
+    """Its history. With `told`, only those that had news to tell."""
     found = listed(services.app, autopilot_id)
     firings = found.register.firings(found.autopilot.id, limit + 1, offset, told=told)
     return Firings(firings=firings[:limit], has_more=len(firings) > limit)

@@ -24,6 +24,7 @@ async def get_cockpit(services: Given) -> Picture:
 
 @router.get("/cockpit/badge")
 async def get_cockpit_badge(services: Given) -> AttentionCounts:
+    """How many things need you."""
     severities = [each.severity for each in (await get_cockpit(services)).attention]
     return AttentionCounts(critical=severities.count("critical"), warning=severities.count("warning"))
 

@@ -130,6 +130,8 @@ async def upload(
 
 @router.post("/datasets", status_code=201)
 async def add_dataset(given: Location, services: Given, request: Request) -> Dataset:
+    """By its path or its address."""
+
     def add(tell: Emit) -> Source:
         return services.shelf.add_location(given.location, given.name, tell, keeps_password=given.keeps_password)
 
@@ -138,6 +140,7 @@ async def add_dataset(given: Location, services: Given, request: Request) -> Dat
 
 @router.get("/imports")
 async def list_imports(services: Given) -> list[ProgressView]:
+    """Those under way, with their progress."""
     return [*map(ProgressView.model_validate, list(services.imports.values()))]
 
 

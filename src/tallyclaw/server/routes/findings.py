@@ -79,6 +79,7 @@ class NewPin(Input):
 
 @router.get("/sessions/{session_id}/ledger")
 def get_ledger(session_id: str, services: Given) -> LedgerView:
+    """Its hypotheses and findings."""
     studio = services.app.studio(session_id)
     ledger, evidence = studio.ledger, studio.evidence()
     tables, latest = evidence.catalog.by_name, {(each.table, each.purpose): each for each in ledger.all(Readiness)}
@@ -111,6 +112,8 @@ async def validate_finding(session_id: str, name: str, services: Given, request:
 
 @router.post("/sessions/{session_id}/readiness", status_code=204)
 async def check_readiness(session_id: str, given: ReadinessRequest, services: Given, request: Request) -> None:
+    """Whether its tables are fit for a purpose."""
+
     def check(studio: Studio) -> None:
         table = (evidence := studio.evidence()).catalog.table(given.table)
         blockers = [*standing_blockers(table, evidence, studio.ledger)]
@@ -121,6 +124,7 @@ async def check_readiness(session_id: str, given: ReadinessRequest, services: Gi
 
 @router.get("/sessions/{session_id}/board")
 def get_board(session_id: str, services: Given) -> list[PinView]:
+    """The answers that are pinned to it."""
     studio = services.app.studio(session_id)
     results, evidence = studio.results, studio.evidence()
     return [
@@ -146,6 +150,7 @@ def pin_answer(session_id: str, given: NewPin, services: Given) -> None:
 
 @router.delete("/sessions/{session_id}/board/{pin_id}", status_code=204)
 def unpin(session_id: str, pin_id: str, services: Given) -> None:
+    """Takes it off the board."""
     studio = services.app.studio(session_id)
     studio.ledger.add(Pin(result_id=_pinned(studio, pin_id).result_id, removes=pin_id))
 

@@ -57,11 +57,13 @@ async def add_mcp_servers(new: NewMcpServers, services: Given) -> None:
 
 @router.post("/mcp-servers/{name}/refresh", status_code=204)
 async def refresh_mcp_server(name: str, services: Given) -> None:
+    """Starts it, and lists its tools again."""
     await services.app.mcp.refresh(name)
 
 
 @router.post("/mcp-servers/{name}/trust", status_code=204)
 def trust_mcp_tools(name: str, trusting: Trusting, services: Given) -> None:
+    """Those that are trusted run without approval."""
     services.app.mcp.trust(name, trusting.fingerprints, is_trusted=trusting.trusted)
 
 

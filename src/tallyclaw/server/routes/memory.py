@@ -111,6 +111,7 @@ def archive_session(session_id: str, services: Given) -> None:
 
 @router.get("/user-model")
 def get_user_model(services: Given) -> Portraits:
+    """The model of you, with its versions."""
     memory = services.app.memory()
     versions = [PortraitView.model_validate(each.summary) for each in memory.portraits.versions()]
     return Portraits(is_on=memory.settings.user_model, versions=versions)

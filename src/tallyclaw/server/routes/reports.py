@@ -176,6 +176,7 @@ async def replay_report(report_id: str, given: ReplayRequest, services: Given, r
 
 @router.post("/reports/{report_id}/publication", status_code=201)
 async def publish_report(report_id: str, services: Given, request: Request, version: Version = None) -> Receipt:
+    """Works out every gate again, and gives the receipt."""
     studio = _studio(services, report_id)
     return await while_wanted(request, studio.publish, studio.report(report_id, version))
 

@@ -33,11 +33,13 @@ class RunChange(Input):
 
 @router.get("/runs/{run_id}")
 def get_run(run_id: str, services: Given) -> Turn:
+    """Its answer, with its figures, results and steps."""
     return turn_of(services.records, run_id)
 
 
 @router.patch("/runs/{run_id}", status_code=204)
 async def change_run(run_id: str, change: RunChange, services: Given) -> None:
+    """Rates its answer, or rewords or moves a question that waits in line."""
     runs = services.records.runs
     with services.records.transaction():
         runs.get(run_id)

@@ -210,6 +210,7 @@ async def run_sql(session_id: str, given: Sql, services: Given, request: Request
 
 @router.get("/sessions/{session_id}/made")
 def list_made(session_id: str, services: Given) -> Made:
+    """The files and the results that its runs have made."""
     records = services.records
     saved = records.events.entries_of_chat(records.chats.get(session_id).id, FileSaved)
     files = [

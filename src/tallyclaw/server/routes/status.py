@@ -84,6 +84,7 @@ class SentBody(View):
 
 @router.get("/health")
 async def health() -> Health:
+    """It needs no token."""
     return Health()
 
 
@@ -96,6 +97,7 @@ async def sign_in(services: Given) -> SignedIn:
 
 @router.get("/status")
 async def get_status(services: Given, request: Request) -> ServerStatus:
+    """Its version, its home, and the model that it would use."""
     services.settings.refresh()
     settings = services.app.settings
     choice = await choose_models(settings)
@@ -140,6 +142,7 @@ def get_spending(services: Given) -> list[Spent]:
 
 @router.get("/logs")
 def get_logs(services: Given, limit: Limit = 200) -> list[LogLine]:
+    """The last lines of the server's."""
     return [*map(LogLine.model_validate, newest_lines(services.app.settings.home, limit))]
 
 

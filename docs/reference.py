@@ -46,9 +46,8 @@ A running server follows both files. A run keeps the models and limits that it b
 `privacy` holds once it resumes. A file with a fault changes nothing. `home`, `host`, `port`, `token` and
 `read_only` need a restart."""
 COMMANDS = """\
-A [SOURCE](data.md#sources) is a file, a folder, a glob, a database URL or a dataset.
-[Scripts](scripts.md)
-has the JSON and the exit codes. `tallyclaw --install-completion` sets up the shell."""
+A [SOURCE](data.md#sources) is a file, a folder, a glob, a database URL or a dataset. [Scripts](scripts.md) has the
+JSON and the exit codes. `tallyclaw --install-completion` sets up the shell."""
 ROUTES = """\
 Every route is under `/api`, and all but `/api/health` need the token. `/openapi.json` has the types, and [the
 server](server.md) tells how to ask and follow a run. After `?` come a route's query parameters; in braces, the

@@ -5,9 +5,10 @@ import json
 import re
 from pathlib import Path
 
+from tallyclaw.charts.axes import Spec
 from tallyclaw.charts.chart import Chart
 from tallyclaw.charts.fonts import register_fonts, without_glyph
-from tallyclaw.charts.vega import Spec, vega_lite
+from tallyclaw.charts.vega import vega_lite
 from tallyclaw.charts.wording import printable
 from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import check_target

@@ -5,11 +5,23 @@ appears only where it is taken literally: in data, in domains, and in the titles
 """
 
 import math
+import textwrap
 from datetime import datetime
 from typing import Any
 
 from rich.cells import cell_len
 
+from tallyclaw.charts.axes import (
+    HEIGHT,
+    WIDTH,
+    Spec,
+    category_axis,
+    measure_axis,
+    number_format,
+    position_axis,
+    series_colours,
+    widest_of,
+)
 from tallyclaw.charts.chart import Chart, Kind
 from tallyclaw.charts.filling import fill
 from tallyclaw.charts.limits import names_its_points
@@ -17,14 +29,8 @@ from tallyclaw.charts.plot import Panel, Plot, Point
 from tallyclaw.charts.theme import CONFIG, IN_THE_DARK, MUTED, PALETTE, WARNING
 from tallyclaw.evidence.results import Result
 
-Spec = dict[str, Any]
-
-_WIDTH, HEIGHT = 640, 340
-_CHARACTER = 6.8
-"""The width of an average character of a label, in pixels."""
 _BESIDE_THE_PLOT = 130
 _USERS_TEXT = ("data", "domain", "sort", "subtitle", "values")
-_COMPACT = "replace(format(datum.value, '~s'), 'G', 'B')"
 
 
 def vega_lite(chart: Chart, result: Result) -> Spec:
@@ -52,7 +58,7 @@ def for_a_page(chart: Chart, result: Result, *, width: int, is_dark: bool) -> Sp
         if isinstance(part, list):
             return [adapted(each, key) for each in part]
         if key == "width" and isinstance(part, int):
-            return max(round(part * (width - _BESIDE_THE_PLOT) / _WIDTH), 120)
+            return max(round(part * (width - _BESIDE_THE_PLOT) / WIDTH), 120)
         is_colour = is_dark and isinstance(part, str) and key != "title"
         return IN_THE_DARK.get(part, part) if is_colour else part
 
@@ -75,7 +81,7 @@ def _panel(plot: Plot, panel: Panel) -> Spec:
     }[plot.kind]
     height = max(HEIGHT // len(plot.panels), 170)
     data = {"values": [_datum(panel, point) for point in panel.points]}
-    spec: Spec = {"width": _WIDTH, "height": height, "data": data} | draw(plot, panel)
+    spec: Spec = {"width": WIDTH, "height": height, "data": data} | draw(plot, panel)
     spec["encoding"] |= {"tooltip": {"field": "about"}, "description": {"field": "about"}}
     return spec
 
@@ -98,27 +104,25 @@ def _bars(plot: Plot, panel: Panel) -> Spec:
     along, across = ("x", "y") if flat else ("y", "x")
     labels = plot.labels if plot.x_title else [point.label for point in panel.points]
     abreast = 1 if stacked else max(len(each.series) for each in plot.panels)
-    widest = _widest([panel.spell(point.value) for point in panel.points])
-    width = _WIDTH if not flat else 520 if len(plot.panels) == 1 or not plot.x_title else 300
+    widest = widest_of([panel.spell(point.value) for point in panel.points])
+    width = WIDTH if not flat else 520 if len(plot.panels) == 1 or not plot.x_title else 300
     if not flat:
-        width = min(_WIDTH, max(400, 110 * len(labels) * abreast))
+        width = min(WIDTH, max(400, 110 * len(labels) * abreast))
     labelled = not stacked and (flat or widest <= 0.85 * width / len(labels) / abreast)
 
-    category = _category(labels, plot.x_title, flat=flat, width=width)
+    category = category_axis(labels, plot.x_title, flat=flat, width=width)
     if flat and plot.x_title and panel is not plot.panels[0]:
         category["axis"] = None
-    measure = _measure(panel) | {"stack": "zero" if stacked else None}
+    measure = measure_axis(panel) | {"stack": "zero" if stacked else None}
     if labelled:
         measure["scale"] = {"domain": _with_room(panel.values, (widest + 6) / width if flat else 0.07), "nice": False}
-    encoding = {across: category, along: measure, **_colour(plot, panel)}
+    encoding = {across: category, along: measure, **series_colours(plot, panel)}
     if not stacked and len(panel.series) > 1:
         encoding[f"{across}Offset"] = {"field": "series", "scale": {"domain": panel.series, "paddingInner": 0.08}}
     layers = [{"mark": "bar"}, *(_bar_labels(along) if labelled else [])]
     if min(panel.values, default=0) < 0:
         layers.append(_zero_line(along))
     spec: Spec = {"width": width, "encoding": {}, "layer": [_over(layer, encoding) for layer in layers]}
-    if stacked:
-        spec["transform"] = [{"calculate": "indexof(domain('color'), datum.series)", "as": "place"}][:0]
     if flat:
         spec["height"] = len(labels) * (20 * abreast + (14 if len(labels) <= 12 else 4))
     return spec
@@ -160,11 +164,11 @@ def _lies_flat(plot: Plot) -> bool:
     if plot.kind not in (Kind.BAR, Kind.STACKED_BAR) or plot.x_scale == "periods":
         return False
     bars = len(plot.panels[0].points) if plot.kind is Kind.BAR else len(plot.labels)
-    return len(plot.panels) > 1 or bars > 8 or _widest(plot.labels) > min(90, _WIDTH / len(plot.labels) - 10)
+    return len(plot.panels) > 1 or bars > 8 or widest_of(plot.labels) > min(90, WIDTH / len(plot.labels) - 10)
 
 
 def _lines(plot: Plot, panel: Panel) -> Spec:
-    x, y = _position(plot, panel), _measure(panel)
+    x, y = position_axis(plot, panel), measure_axis(panel)
     if plot.kind is Kind.AREA:
         stacked = bool(plot.series_title)
         y["stack"] = "zero" if stacked else None
@@ -174,11 +178,11 @@ def _lines(plot: Plot, panel: Panel) -> Spec:
         dense = len(plot.labels) > 40
         dots = {"opacity": 0} if dense else {"size": 36}
         mark = {"type": "line", "point": dots, "strokeWidth": 1.4 if len(plot.labels) > 150 else 2.2}
-    return {"mark": mark, "encoding": {"x": x, "y": y, **_colour(plot, panel)}}
+    return {"mark": mark, "encoding": {"x": x, "y": y, **series_colours(plot, panel)}}
 
 
 def _scatter(plot: Plot, panel: Panel) -> Spec:
-    x, y = _position(plot, panel), _measure(panel) | {"scale": {"zero": _starts_near_zero(panel.values)}}
+    x, y = position_axis(plot, panel), measure_axis(panel) | {"scale": {"zero": _starts_near_zero(panel.values)}}
     x["axis"]["grid"] = True
     x["scale"] |= {"nice": plot.x_scale == "numbers"}
     if names_its_points(plot):
@@ -187,15 +191,15 @@ def _scatter(plot: Plot, panel: Panel) -> Spec:
         return {"encoding": {"x": x, "y": y}, "layer": layers}
     crowded = len(panel.points) > 300
     mark = {"type": "circle", "size": 20 if crowded else 55, "opacity": 0.45 if crowded else 0.8}
-    return {"mark": mark, "encoding": {"x": x, "y": y, **_colour(plot, panel)}}
+    return {"mark": mark, "encoding": {"x": x, "y": y, **series_colours(plot, panel)}}
 
 
 def _histogram(plot: Plot, panel: Panel) -> Spec:
-    x: Spec = _position(plot, panel) | {"bin": "binned"}
+    x: Spec = position_axis(plot, panel) | {"bin": "binned"}
     edges = [*(point.x for point in panel.points), panel.points[-1].x_end]
     x["axis"]["values"] = edges[:: math.ceil(len(edges) / 14)]
     x["scale"] = {"zero": False, "nice": False}
-    return {"mark": "bar", "encoding": {"x": x, "x2": {"field": "x_end"}, "y": _measure(panel)}}
+    return {"mark": "bar", "encoding": {"x": x, "x2": {"field": "x_end"}, "y": measure_axis(panel)}}
 
 
 def _pie(plot: Plot, panel: Panel) -> Spec:
@@ -225,18 +229,18 @@ def _heatmap(plot: Plot, panel: Panel) -> Spec:
     reach = max(-low, high)
     diverges = low < 0 < high
     scale = {"scheme": "redblue", "domain": [-reach, reach]} if diverges else {"scheme": "blues"}
-    legend = {"title": panel.title, "orient": "right", "direction": "vertical", **_number_format(panel.values)}
+    legend = {"title": panel.title, "orient": "right", "direction": "vertical", **number_format(panel.values)}
     colour = {"field": "y", "type": "quantitative", "scale": scale | {"interpolate": "rgb"}, "legend": legend}
     layers: list[Spec] = [{"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": colour}}]
-    widest = _widest([panel.spell(point.value) for point in panel.points if point.value is not None]) + 8
-    width = min(max(_WIDTH, widest * len(plot.labels)), 110 * len(plot.labels), 860)
+    widest = widest_of([panel.spell(point.value) for point in panel.points if point.value is not None]) + 8
+    width = min(max(WIDTH, widest * len(plot.labels)), 110 * len(plot.labels), 860)
     if widest * len(plot.labels) <= width:
         is_dark = f"abs(datum.y) > {0.6 * reach}" if diverges else f"datum.y > {low + 0.55 * (high - low)}"
         ink = {"condition": {"test": is_dark, "value": "white"}, "value": CONFIG["text"]["color"]}
         text = {"text": {"field": "text"}, "color": ink}
         layers.append({"transform": [{"filter": "isValid(datum.y)"}], "mark": "text", "encoding": text})
-    x = _category(plot.labels, plot.x_title, flat=False, width=width, may_skip=plot.x_scale == "periods")
-    y: Spec = _category(panel.series, plot.series_title, flat=True, width=width) | {"field": "series"}
+    x = category_axis(plot.labels, plot.x_title, flat=False, width=width, may_skip=plot.x_scale == "periods")
+    y: Spec = category_axis(panel.series, plot.series_title, flat=True, width=width) | {"field": "series"}
     for axis in (x, y):
         axis["scale"] |= {"paddingInner": 0, "paddingOuter": 0}
         axis["axis"]["domain"] = False
@@ -244,79 +248,9 @@ def _heatmap(plot: Plot, panel: Panel) -> Spec:
     return {"width": width, "height": height, "encoding": {"x": x, "y": y}, "layer": layers}
 
 
-def _category(labels: list[str], title: str, *, flat: bool, width: float, may_skip: bool = True) -> Spec:
-    axis: Spec = {"title": None if flat else title or None, "ticks": False, "labelPadding": 8, "labelLimit": 300}
-    if not flat:
-        step = math.ceil((_widest(labels) + 4) * len(labels) / width)
-        axis["labelAngle"] = 0 if may_skip or step == 1 else -40
-        if may_skip and step > 1:
-            axis["values"] = labels[::step]
-    return {"field": "x", "type": "nominal", "scale": {"domain": labels}, "axis": axis}
-
-
-def _position(plot: Plot, panel: Panel) -> Spec:
-    title = plot.x_title if panel is plot.panels[-1] else ""
-    if plot.x_scale == "dates":
-        axis = {"title": title or None, "grid": False, **_date_ticks(plot, panel)}
-        return {"field": "x", "type": "temporal", "scale": {"type": "utc", "padding": 12}, "axis": axis}
-    if plot.x_scale != "numbers":
-        return _category(plot.labels, title, flat=False, width=_WIDTH, may_skip=plot.x_scale == "periods")
-    places = [point.x for point in panel.points if isinstance(point.x, float)]
-    axis = {"title": title or None, "grid": False, "tickCount": 12, **_number_format(places)}
-    if all(place.is_integer() for place in places):
-        axis["tickMinStep"] = 1
-        if not any("," in label for label in plot.labels):
-            axis["format"] = "d"
-    return {"field": "x", "type": "quantitative", "scale": {"zero": False, "nice": False, "padding": 12}, "axis": axis}
-
-
-def _date_ticks(plot: Plot, panel: Panel) -> Spec:
-    """Ticks that are never finer than the dates themselves."""
-    moments = [point.x for point in panel.points if isinstance(point.x, datetime)]
-    days = (max(moments) - min(moments)).total_seconds() / 86_400
-    if plot.date_format == "%Y" or days > 5 * 366:
-        step = next((step for step in (1, 2, 5, 10, 20, 50) if days / 366 / step <= 12), 100)
-        return {"tickCount": {"interval": "year", "step": step}, "format": "%Y"}
-    if plot.date_format == "%b %Y" or days > 100:
-        step = next(step for step in (1, 2, 3, 6) if days / 31 / step <= 12)
-        return {"tickCount": {"interval": "month", "step": step}, **_two_lines("%b", "%Y")}
-    if plot.date_format == "%Y-%m-%d" or days > 4:
-        ticks = {"interval": "day", "step": 1} if days <= 14 else {"interval": "week", "step": 1}
-        return {"tickCount": ticks, **_two_lines("%-d %b", "%Y")}
-    return {"tickCount": 8, **_two_lines("%H:%M" if days > 0.01 else "%H:%M:%S", "%-d %b %Y")}
-
-
-def _two_lines(fine: str, coarse: str) -> Spec:
-    return {"labelExpr": f"[utcFormat(datum.value, '{fine}'), utcFormat(datum.value, '{coarse}')]"}
-
-
-def _measure(panel: Panel) -> Spec:
-    axis = {"title": panel.title, "tickCount": 5, "domain": False, "ticks": False, **_number_format(panel.values)}
-    if all(value.is_integer() for value in panel.values):
-        axis["tickMinStep"] = 1
-    return {"field": "y", "type": "quantitative", "axis": axis}
-
-
-def _number_format(values: list[float]) -> Spec:
-    return {"labelExpr": _COMPACT} if 1e5 <= max(map(abs, values), default=0) < 1e15 else {"format": ",.12~g"}
-
-
 def _starts_near_zero(values: list[float]) -> bool:
     return min(values, default=0) <= max(values, default=0) / 2
 
 
-def _colour(plot: Plot, panel: Panel) -> Spec:
-    if panel.series == [""]:
-        return {}
-    legend = {"title": plot.series_title or None, "columns": max(1, int(_WIDTH // (_widest(panel.series) + 40)))}
-    return {"color": {"field": "series", "scale": {"domain": panel.series, "range": PALETTE}, "legend": legend}}
-
-
-def _widest(texts: list[str]) -> float:
-    return _CHARACTER * max(map(cell_len, texts), default=0)
-
-
 def _wrapped(text: str, width: int) -> list[str]:
-    import textwrap
-
     return textwrap.wrap(text, max(1, width * len(text) // max(1, cell_len(text))))

@@ -3,8 +3,9 @@
 from base64 import b64encode
 from functools import lru_cache
 
+from tallyclaw.charts.axes import HEIGHT
 from tallyclaw.charts.fonts import register_fonts
-from tallyclaw.charts.vega import HEIGHT, vega_lite
+from tallyclaw.charts.vega import vega_lite
 from tallyclaw.reports.printing import Picture
 
 

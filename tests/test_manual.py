@@ -15,6 +15,7 @@ from manual import PAGES, ROOT, SHELLS, arguments_in, examples_in, lines_of, nam
 from pydantic import BaseModel
 
 from tallyclaw.cli.program import program
+from tallyclaw.server.routes import ROUTERS
 from tallyclaw.settings import Settings
 
 PROGRAM = typer.main.get_command(program)
@@ -79,6 +80,17 @@ def test_commands_options_and_settings_that_the_text_names_exist():
                 is_known = hasattr(sections[found[1]], found[2]) or found[2] in files
                 unknown += [(page.name, text)] * (not is_known)
     assert unknown == []
+
+
+def test_routes_that_the_text_names_exist():
+    def shape(path):
+        return re.sub(r"{.*?}", "{}", path.partition("?")[0])
+
+    known = {(*route.methods, shape(f"/api{route.path}")) for router in ROUTERS for route in router.routes}
+    texts = [each.content for page in PAGES for each in inline(page, "code_inline")]
+    named = [found.groups() for text in texts if (found := re.fullmatch(r"([A-Z]+) (/api/\S+)", text))]
+    assert named
+    assert [(method, path) for method, path in named if (method, shape(path)) not in known] == []
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=name_of)

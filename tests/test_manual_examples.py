@@ -11,6 +11,7 @@ import openpyxl
 import pytest
 from manual import PAGES, ROOT, SHELLS, examples_in, lines_of, name_of
 from reportlab.pdfgen.canvas import Canvas
+from served import events_in
 from typer.testing import CliRunner
 from wire import call, python, query, say
 
@@ -178,3 +179,12 @@ def test_a_pages_examples_run(page, wire, write, ask, rides, tmp_path, monkeypat
     listed = (ROOT / "docs/upgrading.md").read_text("utf-8")
     written = [re.sub(r"-(wal|shm)$", "", each.name) for each in Path("home").iterdir()]
     assert [name for name in written if not re.search(f"`{name}/?`", listed)] == []
+
+
+@pytest.mark.slow
+def test_the_server_takes_the_requests_that_are_shown(api, wire):
+    wire.script(say("Hello."))
+    [curl] = [words for each in examples_in(ROOT / "docs/server.md") for words in lines_of(each) if words[0] == "curl"]
+    assert events_in(api.client.post(curl[2], json=json.loads(curl[-1])))[-1]["type"] == "RUN_FINISHED"
+    [body] = [each.text for each in examples_in(ROOT / "docs/autopilots.md") if each.language == "json"]
+    assert api("POST", "/autopilots", json.loads(body))["name"] == "weekly"

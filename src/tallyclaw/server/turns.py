@@ -9,12 +9,12 @@ from typing import Any, Literal
 from tallyclaw.agent.afterthought import is_due
 from tallyclaw.agent.events import Announced, CallFinished, Compacted, Replied, RunEnded, SentBack, TakenUp
 from tallyclaw.data.events import FiguresChecked, ResultMade
-from tallyclaw.evidence.figures.figure import Figure, Status
 from tallyclaw.evidence.marks import marked, without_ticks
 from tallyclaw.models.events import DraftDropped, ModelChosen, ReasoningDrafted, TextDrafted
 from tallyclaw.notebooks.cells import CellRan
 from tallyclaw.outcome import outcome_of
 from tallyclaw.reports.tools import ReportDrafted
+from tallyclaw.server.figures import FigureView, Part, figure_view, parts_of
 from tallyclaw.server.services import View
 from tallyclaw.server.views import ApprovalView, ResultView, RunSummary
 from tallyclaw.store.events import Entry, Event, Notice, Progress
@@ -33,26 +33,6 @@ class Step(View):
     arguments: dict[str, Any] = {}  # noqa: RUF012
     state: Literal["open", "done", "failed"] = "done"
     result_id: str | None = None
-
-
-class FigureView(View):
-    text: str
-    status: Status
-    reason: str
-    result_id: str | None
-    column: str | None
-    """None for a row count, and for what is derived."""
-    row: int | None
-    formula: str | None
-    operands: list[int]
-    """The places, among the answer's figures, of those that it is derived from."""
-
-
-class Part(View):
-    """The parts, joined, are the answer's Markdown."""
-
-    text: str
-    figure: int | None = None
 
 
 class ProgressView(View):
@@ -232,32 +212,3 @@ def _plain_step(event: object) -> Step | None:
         case TakenUp(after_crash=True):
             return Step(kind="recovered")
     return None
-
-
-def parts_of(text: str, figures: Sequence[Figure]) -> list[Part]:
-    parts, start = [], 0
-    for place, figure in enumerate(figures):
-        if figure.status is not Status.GIVEN and figure.start >= start:
-            # Emphasis may close between a number and its percent sign.
-            end = figure.end if {*"*_`~"} & {*text[figure.end : figure.mark_at]} else figure.mark_at
-            parts += [
-                Part(text=without_ticks(text[start : figure.start])),
-                Part(text=text[figure.start : end], figure=place),
-            ]
-            start = end
-    return [*parts, Part(text=without_ticks(text[start:]))]
-
-
-def figure_view(figure: Figure, figures: Sequence[Figure]) -> FigureView:
-    bound = figure.binding
-    starts = [each.start for each in figures]
-    return FigureView(
-        text=figure.text,
-        status=figure.status,
-        reason=figure.reason,
-        result_id=figure.result_id,
-        column=bound.column if bound else None,
-        row=bound.row if bound else None,
-        formula=bound.formula if bound else None,
-        operands=[starts.index(start) for start in bound.operands if start in starts] if bound else [],
-    )

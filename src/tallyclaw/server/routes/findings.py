@@ -14,8 +14,8 @@ from tallyclaw.findings.tools import validated
 from tallyclaw.outcome import outcome_of
 from tallyclaw.reports.board import Pin, pin, pins_of
 from tallyclaw.reports.studio import Studio
+from tallyclaw.server.figures import FigureView, Part, figure_view, parts_of
 from tallyclaw.server.services import Given, Input, View, while_wanted
-from tallyclaw.server.turns import FigureView, Part, figure_view, parts_of
 from tallyclaw.server.views import ResultView
 
 router = APIRouter(tags=["findings"])

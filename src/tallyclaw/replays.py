@@ -1,11 +1,13 @@
 """Replaying an answer, a report, or a report's file from elsewhere."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tallyclaw.app import App
+from tallyclaw.cleaning.again import Cleaning, cleaned_again, cleanings_in, not_given, raw_tables, read_as_proved
+from tallyclaw.cleaning.events import TableCleaned
 from tallyclaw.errors import NotFound, TallyclawError, UsageError
 from tallyclaw.evidence.passages import Passage
 from tallyclaw.evidence.record import Evidence
@@ -19,7 +21,8 @@ from tallyclaw.reports.document import Report
 from tallyclaw.reports.drafting import of_an_answer
 from tallyclaw.reports.refreshing import reads_other_files, refreshed
 from tallyclaw.sources.finding import Source
-from tallyclaw.store.events import Emit
+from tallyclaw.store.events import Emit, Event, Notice
+from tallyclaw.store.files import private_folder, scratch_folder
 from tallyclaw.store.home import Records
 from tallyclaw.teams.events import TablesCompared
 
@@ -31,10 +34,19 @@ class Original:
     chat_id: str | None
     report: Report | None = None
     question: str = ""
+    cleanings: tuple[Cleaning, ...] = ()
+    """Those of its chat that made a table which it reads."""
 
 
 def original_of(app: App, named: str) -> Original:
     """By the id of a run or a report, or the path of an exported report."""
+    found = _found(app, named)
+    events = app.records.events.of_chat(found.chat_id, TableCleaned) if found.chat_id else []
+    used = tuple(each for each in cleanings_in(found.scope, events, app.library) if each.name in found.recipe.tables)
+    return replace(found, scope=[read_as_proved(each, used) for each in found.scope], cleanings=used)
+
+
+def _found(app: App, named: str) -> Original:
     records = app.records
     if run := records.runs.find(named):
         if not (outcome := outcome_of(records, run.id)).text or not outcome.results:
@@ -101,11 +113,32 @@ def replayed(
     app: App, original: Original, given: Sequence[Source], listener: Emit, *, in_its_chat: bool = False
 ) -> Iterator[Again]:
     """Unless it is in its own chat, it leaves nothing behind once the block ends."""
-    try:
-        scope = sources_for(original.recipe.tables, given, original.scope, app.library)
-    except TableMissing as error:
-        yield Again(Replayed({}, (), (), (), (str(error),)), original)
-        return
+    cleanings, home, warnings = not_given(original.cleanings, given), app.settings.home, list[str]()
+
+    def hear(event: Event) -> None:
+        if isinstance(event, Notice) and event.warning:
+            warnings.append(event.text)
+        else:
+            listener(event)
+
+    with ExitStack() as stack:
+        try:
+            scope = sources_for(raw_tables(original.recipe.tables, cleanings), given, original.scope, app.library)
+            for each in cleanings:
+                scratch = scratch_folder(private_folder(home / "scratch"))
+                folder = Path(each.folder) if in_its_chat else stack.enter_context(scratch)
+                scope.insert(0, cleaned_again(each, app.catalog(scope), home, folder, hear))
+        except TableMissing as error:
+            yield Again(Replayed({}, (), (), (), (str(error),)), original)
+            return
+        again = stack.enter_context(_replayed_on(app, original, scope, listener, in_its_chat=in_its_chat))
+        yield replace(again, replayed=replace(again.replayed, doubts=(*warnings, *again.replayed.doubts)))
+
+
+@contextmanager
+def _replayed_on(
+    app: App, original: Original, scope: Sequence[Source], listener: Emit, *, in_its_chat: bool
+) -> Iterator[Again]:
     chat = (
         app.records.chats.aside(app.records.chats.get(original.chat_id), "Replay")
         if original.chat_id

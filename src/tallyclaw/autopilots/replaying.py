@@ -42,10 +42,14 @@ def replay_as_run(
     if not (original := records.autopilots.get(autopilot_id).original):
         raise UsageError("The autopilot no longer replays anything.")
     copy = OwnCopy.model_validate_json(original)
-    catalog = copy.catalog(library)
-    if lost := copy.recipe.tables.keys() - catalog.by_name.keys():
+    notices = list[Event]()
+    cleaned = copy.cleaned(library, desk.settings.home, log.run_id, notices.append)
+    catalog = copy.catalog(library, cleaned)
+    if lost := copy.needs(copy.sources).keys() - catalog.by_name.keys():
         others = f"Its sources now have {listed(catalog.names, 10)}."
         raise SourceError(" ".join([no_table(lost), *catalog.warnings, others]))
+    if cleaned:
+        records.chats.change(desk.chat_id, scope=[each.stored() for each in (*cleaned, *copy.sources)])
     records.chats.set_packages(desk.chat_id, copy.packages)
     for path, content in copy.files.items():
         desk.workspace.files.write(path, BytesIO(content))
@@ -56,7 +60,7 @@ def replay_as_run(
         kernels.end(desk.chat_id)
     if replayed.faults:
         raise TallyclawError(" ".join(replayed.faults))
-    events = [*_shown(copy, replayed)]
+    events = [*notices, *_shown(copy, replayed)]
     report = copy.report and refreshed(copy.report, copy.recipe, replayed, evidence).renamed()
     answer = _as_markdown(report.summary if report else replayed.passages[0])
     with records.transaction():

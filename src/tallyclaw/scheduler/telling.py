@@ -162,7 +162,8 @@ class _Teller:
         app, sources = self._app, [*map(Source.restored, run.scope)]
         try:
             if (replayed := run.configuration.get("replay")) and (own := app.records.autopilots.get(replayed).original):
-                return OwnCopy.model_validate_json(own).catalog(app.library), []
+                copy = OwnCopy.model_validate_json(own)
+                return copy.catalog(app.library, copy.cleaned(app.library, app.settings.home, run.id)), []
             return app.catalog(sources), []
         except TallyclawError as error:
             trouble = Trouble(kind="missing", text=app.redacted(str(error)))

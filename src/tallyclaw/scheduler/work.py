@@ -15,6 +15,7 @@ from tallyclaw.autopilots.seen import Seen, uses_of
 from tallyclaw.autopilots.supply import Use, facts_of, kinds_of
 from tallyclaw.autopilots.thresholds import watched_by
 from tallyclaw.charts.events import ChartMade
+from tallyclaw.cleaning.again import not_given
 from tallyclaw.errors import NotFound, SourceError, TallyclawError, UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.learning import PROCEDURE_FILE
@@ -173,11 +174,14 @@ def _copied(app: App, definition: Definition, work: Replay) -> tuple[str, Seen]:
         report=original.report,
         charts=tuple(each for each in charts if each.result_id in steps),
         former_scope=tuple(each.stored() for each in original.scope),
+        cleanings=original.cleanings,
     )
     copy = _with_sources(app, _with_workspace(app, copy, original.chat_id), definition)
     if not original.chat_id:
         return copy.model_dump_json(), Seen()
-    evidence, now = app.evidence(copy.catalog(app.library), original.chat_id), time.time()
+    made = {each.name for each in not_given(copy.cleanings, copy.sources)}
+    cleaned = [each for each in original.scope if each.name in made]
+    evidence, now = app.evidence(copy.catalog(app.library, cleaned), original.chat_id), time.time()
     tables = facts_of(evidence.catalog, uses_of([*steps], evidence), {}, now, now)
     for name, read in copy.recipe.tables.items():
         table = evidence.catalog.by_name[name]
@@ -196,8 +200,10 @@ def _first_figures(app: App, original: Original, named: str, evidence: Evidence)
 
 def _with_sources(app: App, copy: OwnCopy, definition: Definition) -> OwnCopy:
     """Only those that it needs, so that nothing else can break it."""
-    needed, given = copy.recipe.tables, [*map(Source.restored, definition.scope)]
-    former = [*map(Source.restored, copy.former_scope)]
+    given, former = ([*map(Source.restored, each)] for each in (definition.scope, copy.former_scope))
+    # A chat proposes all of its sources, and the cleaned table among them would never change.
+    given = [each for each in given if each not in former or all(each.name != made.name for made in copy.cleanings)]
+    needed = copy.needs(given)
     if not (replacing := [each for each in given if each not in former]) and given:
         former = given
     named = [each for each in replacing if not needed.keys().isdisjoint(_opened(app, [each]).by_name)]

@@ -74,6 +74,11 @@ def test_wording_is_kept_in_silence_only_if_it_still_holds(answer, old, new, dou
     assert [doubt in each for each in found.doubts] == [True] * bool(doubt)
 
 
+def test_a_figure_that_grows_past_a_thousand_is_grouped_as_its_neighbours_are(use, again):
+    use(BY_BOROUGH, answer="Manhattan has 1,168.25, and Queens has 54.50.")
+    assert again("30.5", "3000.5").passages[0].text == "Manhattan has 1,168.25, and Queens has 3,024.50."
+
+
 def test_a_rise_that_has_become_a_fall_and_a_leader_that_is_another(use, again):
     months = query("SELECT monthname(day) AS month, sum(fare) AS fare FROM rides GROUP BY 1")
     use(months, answer="Fares rose by 1,102.50, from 65.75 in January to 1,168.25 in February.")

@@ -72,6 +72,10 @@ def _figure(passage: Passage, figure: Figure, before: Reading | None, after: Rea
         return figure, figure.text, f"it is now {after.value:.3g}" * (after.value >= bound)
     if style.shift == style.places == 0 and before.value % 1 == 0 != after.value % 1:
         style = replace(style, places=2)
+    if not style.group_mark and abs(before.value.scaleb(style.shift)) < 1000:
+        # It was too small to show how the text groups its thousands.
+        marks = (each.binding.format.group_mark for each in passage.figures if each.binding)
+        style = replace(style, group_mark=next((each for each in marks if each not in ("", style.decimal_mark)), ""))
     is_unsigned = before.value < 0 and after.value < 0 and not figure.text.startswith("-")
     return figure, spelled(abs(after.value) if is_unsigned else after.value, style), ""
 

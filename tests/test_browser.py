@@ -218,7 +218,7 @@ def test_a_form_is_sent_only_once_it_is_approved_however_it_is_triggered(chat, w
         *[("GET", "/sent/live?q=n%C3%A9e%20Byron"), ("PUT", "/sent/fetch")],
     ]
     chat(call("browser_submit", number=1))
-    assert chat.decide(False) == ["The user declined."] and sent() == []
+    assert chat.decide(False) == ["The user denied it."] and sent() == []
     chat(call("browser_submit", number=6), call("browser_submit", number=2, sends="nothing at all"))
     assert "Saved (http" in chat.decide(True)[0]
     asked = {"number": 2, "method": "POST", "url": f"{web.url}/sent/post", "sends": "who = Ada & Co"}

@@ -312,7 +312,7 @@ def test_words_in_reply_to_an_approval_decline_it_and_reach_the_model(phone, wir
     assert "text: Hi\\u202e\n    to: me" in phone.hears(OWNER, "May I do this?").text
     phone.say(OWNER, "Only the board")
     phone.hears(OWNER, "As you wish.")
-    assert "The user declined. Only the board" in wire.requests[-1] and not (tmp_path / "home/outbox").exists()
+    assert "The user denied it. Only the board" in wire.requests[-1] and not (tmp_path / "home/outbox").exists()
 
 
 def test_a_group_has_its_own_files_and_none_of_the_owners(phone, wire, write):

@@ -174,7 +174,7 @@ def test_as_the_model_it_waits_for_an_approval(signed_in, wire, serve, rides):
     turn = api.settled(run := api.ask("Mail Ada."))
     api("POST", f"/approvals/{turn['approval']['id']}", {"approve": False, "feedback": "Not today."})
     until(lambda: api("GET", f"/runs/{run}")["status"] == "completed")
-    assert outputs_in(wire.bodies[-1]) == ["The user declined. Not today."]
+    assert outputs_in(wire.bodies[-1]) == ["The user denied it. Not today."]
 
 
 @pytest.mark.slow

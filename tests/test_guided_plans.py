@@ -61,7 +61,7 @@ def test_each_approved_step_is_answered_as_a_question(chat):
     assert outcome.text.startswith('I cannot do "The average fare on rainy days".')
 
     chat.ask("What is the total fare?")
-    assert chat.decide(approve=False).text == "The plan is declined, so nothing was run."
+    assert chat.decide(approve=False).text == "The plan is denied, so nothing was run."
 
 
 def test_a_plan_goes_on_after_a_question_and_after_a_risk(chat):

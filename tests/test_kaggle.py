@@ -145,7 +145,7 @@ def test_only_the_bytes_that_were_approved_are_sent(use, site):
     (use.files / "out/guess.csv").write_text(GUESS.replace("4,1", "4,0"))
     assert "changed after it was approved" in decide(use, approve=True)
     use(SUBMIT)
-    assert "declined" in decide(use, approve=False) and not site.calls
+    assert "denied" in decide(use, approve=False) and not site.calls
 
     def change_it():
         (use.files / "out/guess.csv").write_text("late")

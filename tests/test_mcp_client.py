@@ -124,7 +124,7 @@ def test_a_denial_stands_though_the_tool_was_trusted_meanwhile(crm, hosted):
     crm.add(hosted)
     crm.ask(echo("hello"))
     crm.add(hosted, trusted=True)
-    assert crm.decide(approve=False) == ["The user declined."] and "echo" not in crm.log()
+    assert crm.decide(approve=False) == ["The user denied it."] and "echo" not in crm.log()
 
 
 def test_a_tool_that_changes_is_not_run_and_loses_its_trust_for_good(crm, hosted, app, tmp_path):

@@ -82,7 +82,7 @@ class Channel(ABC):
     async def send(self, room: str, text: str) -> None: ...
 
     async def send_file(self, room: str, path: Path) -> None:
-        raise TallyclawError("This channel takes no files.")
+        raise TallyclawError("This chat app takes no files.")
 
     async def close(self) -> None:
         return

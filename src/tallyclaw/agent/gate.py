@@ -99,7 +99,7 @@ class ToolGate:
             raise Waiting
         if approval.status != "approved":
             refusal = f"{OUTCOME_UNKNOWN} The user chose not to repeat it." if kind == "outcome_unknown" else ""
-            raise UsageError(f"{refusal or 'The user declined.'} {approval.feedback}".strip())
+            raise UsageError(f"{refusal or 'The user denied it.'} {approval.feedback}".strip())
         if approval.arguments != shown.arguments:
             raise UsageError("The call changed after it was approved, so it was not run.")
 

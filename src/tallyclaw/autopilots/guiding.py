@@ -48,7 +48,7 @@ async def _said(run: RunContext, text: str) -> Steps:
 
 
 async def _added(run: RunContext, first: Wish) -> Steps:
-    """Terms that are declined with a change, as in "Make it Tuesday", are put again."""
+    """Terms that are denied with a change, as in "Make it Tuesday", are put again."""
     wish: Wish | None = first
     try:
         while wish:

@@ -59,7 +59,7 @@ def confirmed(run: RunContext, name: str, trigger: Trigger, prompt: str, conditi
     if approval.status == "pending":
         raise Waiting
     if approval.status != "approved":
-        raise UsageError(f"It was declined, so no autopilot was made. {approval.feedback}".strip())
+        raise UsageError(f"It was denied, so no autopilot was made. {approval.feedback}".strip())
     definition = Definition.model_validate(approval.arguments["definition"])
     # The call is made again after a crash.
     made = register.find(definition.name)

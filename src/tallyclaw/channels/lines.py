@@ -129,7 +129,7 @@ class Line:
     def _alone(self) -> Iterator[None]:
         with trying_to_lock(self._app.settings.home / "locks" / f"channel-{self.platform.name}") as is_ours:
             if not is_ours:
-                raise Refused("Another Tallyclaw server on this home runs the channel.")
+                raise Refused("Another Tallyclaw server on this home runs this chat app.")
             yield
 
     async def _prune(self) -> None:
@@ -153,7 +153,7 @@ class Channels:
 
     def line(self, name: str) -> Line:
         if name not in self.lines:
-            raise NotFound(f"There is no such channel. The channels are {', '.join(self.lines)}.")
+            raise NotFound(f"There is no such chat app. The chat apps are {', '.join(self.lines)}.")
         return self.lines[name]
 
     @asynccontextmanager

@@ -142,7 +142,7 @@ class Adapter(ABC):
 
     async def answer_webhook(self, request: Webhook, inbox: Inbox) -> str:
         """The body of the reply. Raises `Refused` for a request that the platform did not sign."""
-        raise NotFound("This channel has no webhook.")
+        raise NotFound("This chat app has no webhook.")
 
     @abstractmethod
     async def close(self) -> None: ...

@@ -31,7 +31,12 @@ def list_servers(context: typer.Context, as_json: AsJson = False) -> None:
 @servers.command()
 def add(
     name: Name,
-    target: Annotated[list[str], typer.Argument(metavar="URL | -- COMMAND...", show_default=False)],
+    target: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="URL | -- COMMAND...", show_default=False, help="Its address, or the command that starts it."
+        ),
+    ],
     env: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="For a command.")] = None,
     header: Annotated[list[str] | None, typer.Option(metavar="'NAME: VALUE'", help="For a URL.")] = None,
     about: Annotated[str, typer.Option(metavar="TEXT", help="What it is for, as the model is told.")] = "",

@@ -69,7 +69,10 @@ def replay(
 def validate(
     sources: Sources,
     query: Annotated[str | None, typer.Option(metavar="SQL", help="A mean or a correlation, by its groups.")] = None,
-    purpose: Annotated[Literal["querying", "dashboard", "modelling"] | None, typer.Option("--for")] = None,
+    purpose: Annotated[
+        Literal["querying", "dashboard", "modelling"] | None,
+        typer.Option("--for", help="What the tables must be fit for."),
+    ] = None,
     target: Target = None,
     as_json: AsJson = False,
     *,

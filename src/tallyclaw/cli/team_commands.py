@@ -42,9 +42,9 @@ def add(
     name: Name,
     role: Annotated[str | None, typer.Option(metavar="TEXT", help="What it does, and how.")] = None,
     about: Annotated[str | None, typer.Option(metavar="TEXT", help="One line, by which a model picks it.")] = None,
-    tone: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
+    tone: Annotated[str | None, typer.Option(metavar="TEXT", help="How it writes.")] = None,
     notes: Annotated[str | None, typer.Option(metavar="TEXT", help="What it should always know.")] = None,
-    model: Annotated[str | None, typer.Option(metavar="PROVIDER:NAME")] = None,
+    model: Annotated[str | None, typer.Option(metavar="PROVIDER:NAME", help="Its own model.")] = None,
     tool: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this tool or toolset. Repeat it.")
     ] = None,

@@ -143,7 +143,7 @@ def _gist(arguments: dict[str, Any] | str) -> str:
 
 def _decision(row: sqlite3.Row) -> _Told:
     subject = {"question": "the question", "plan": "the plan", "risk": "the risk"}.get(row["wants"], row["tool"])
-    verbs = {"approved": "Replied to" if row["wants"] == "question" else "Approved", "denied": "Declined"}
+    verbs = {"approved": "Replied to" if row["wants"] == "question" else "Approved", "denied": "Denied"}
     return _Told(
         "approval", f"{verbs.get(row['status'], 'Stopped waiting for an answer to')} {subject}", row["feedback"]
     )

@@ -59,7 +59,7 @@ class PlanBook:
         return approval.status if (approval := self.approval(plan)) else "approved"
 
     def in_words(self) -> list[str]:
-        remarks = {"pending": " (it waits for you)", "denied": " (declined)", "expired": " (never approved)"}
+        remarks = {"pending": " (it waits for you)", "denied": " (denied)", "expired": " (never approved)"}
         return [each.in_words(remarks.get(self.decision(each), "")) for each in self.all()]
 
     def save(self, plan: Plan) -> Plan:

@@ -57,7 +57,7 @@ async def _planned(run: RunContext, turn: Turn) -> Steps:
     while not (plan := book.of_run(run.log.run_id)) or book.decision(plan) != "approved":
         feedback = approval.feedback.strip() if plan and (approval := book.approval(plan)) else ""
         if not (steps := parts_of(request) if not plan else feedback and _revised(plan, feedback)):
-            yield Reply(text="The plan is declined, so nothing was run.")
+            yield Reply(text="The plan is denied, so nothing was run.")
             return
         title = cut(request, 80)
         reply = yield call("plan_propose", Privacy.SCHEMA, title=title, steps=steps)

@@ -30,7 +30,7 @@ def propose(run: RunContext, title: str, wanted: Sequence[Wanted]) -> ToolOutput
         raise Waiting
     if approval and approval.status != "approved":
         if not words:
-            raise UsageError("The user declined the plan. Run nothing, and end your turn.")
+            raise UsageError("The user denied the plan. Run nothing, and end your turn.")
         edits = Text.join(["They had edited it to:", plan.told()] if plan.is_edited else [])
         return ToolOutput(Text.join([f"The user wants another plan: {words}", edits, "Call plan_propose again."]))
     verdict = "The user edited the plan and approved it. Follow theirs:" if plan.is_edited else "It is approved:"

@@ -88,4 +88,4 @@ def _delay_of(row: LetterRow) -> str:
     """A channel that is down cannot say so itself."""
     is_late = row.state == "waiting" and time.time() - row.at > PATIENCE_SECONDS
     is_news = is_late and isinstance(letter_in(row), NewsLetter)
-    return f"Its news waits for the channel {row.channel}, which is not connected." if is_news else ""
+    return f"Its news waits for the chat app {row.channel}, which is not connected." if is_news else ""

@@ -94,10 +94,8 @@ def _settle_the_last(connection: "DuckDBPyConnection", table: str, figures: Sequ
     if not 1 < distinct < rows or not _adds_up(last, _Stretch(distinct, [*map(_exact, values)]), has_labels=True):
         return f"Kept the last row, {last}: it is named as a total, but the rows above do not add up to it."
     connection.execute(f"DELETE FROM {table} WHERE rowid = {last.position}")
-    return (
-        f"Set aside the total row {last}. It leaves out {counted(rows - distinct, 'repeated row')}, "
-        "which the table still has."
-    )
+    repeats = counted(rows - distinct, "repeated row")
+    return f"Set aside 1 total row that other rows add up to, but for {repeats}: {last}."
 
 
 def _stretches(

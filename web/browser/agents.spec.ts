@@ -1,5 +1,5 @@
 import { HttpAgent } from "@ag-ui/client";
-import { ask, expect, expectAccessible, TOKEN, test, upload } from "./fixtures";
+import { ask, expect, expectAccessible, openMore, TOKEN, test, upload } from "./fixtures";
 
 const SHOPS = { north: "tea,30\nrice,12", south: "tea,51\nrice,7", west: "tea,5\nrice,64" };
 
@@ -34,7 +34,7 @@ test("specialists stream side by side, and AG-UI's own client follows them", asy
 });
 
 test("a team that is made on the page answers a chat, and its contract is held to", async ({ page }) => {
-  await page.getByRole("link", { name: "Agents" }).click();
+  await openMore(page, "Agents");
   await expect(page.getByRole("button", { name: "sceptic Tries" })).toBeVisible();
   await page.getByRole("button", { name: "New team" }).click();
   await page.getByRole("textbox", { name: "Name" }).fill("bards");

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, expectAccessible, test, upload } from "./fixtures";
+import { expect, expectAccessible, openMore, test, upload } from "./fixtures";
 
 const BOT_TOKEN = "424242:loopback-telegram-token";
 
@@ -15,7 +15,7 @@ test("Telegram is set up, and a guest is invited, watched at work, revoked and e
     expect.poll(async () => (await request.get(phone)).text(), { intervals: [100] }).toContain(words);
   const press = (name: string) => page.getByRole("button", { name, exact: true }).last().click();
   await upload(page);
-  await page.getByRole("link", { name: "Channels" }).click();
+  await openMore(page, "Chat apps");
 
   await press("Telegram Off");
   await page.getByRole("region", { name: "Telegram" }).getByLabel("Bot token").fill(` ${BOT_TOKEN} `);
@@ -55,7 +55,7 @@ test("Telegram is set up, and a guest is invited, watched at work, revoked and e
   await page.getByRole("dialog").getByRole("button", { name: "Erase" }).click();
   await expect(page.getByText("Nobody has joined yet.")).toBeVisible();
 
-  await page.getByRole("tab", { name: "Chat apps" }).click();
+  await page.getByRole("tab", { name: "Apps" }).click();
   await press("Turn off");
   await page.getByRole("dialog").getByRole("button", { name: "Turn off" }).click();
   await expect(page.getByRole("button", { name: "Telegram Off" })).toBeVisible();

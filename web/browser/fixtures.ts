@@ -101,3 +101,11 @@ export async function expectAccessible(page: Page) {
     ),
   ).toBe(false);
 }
+
+/** A page that the navigation keeps under "More". */
+export async function openMore(page: Page, name: string) {
+  const navigation = page.getByRole("navigation");
+  const more = navigation.getByRole("button", { name: "More", exact: true });
+  if ((await more.getAttribute("aria-expanded")) === "false") await more.click();
+  await navigation.getByRole("link", { name, exact: true }).click();
+}

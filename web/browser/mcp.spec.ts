@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { expect, expectAccessible, test } from "./fixtures";
+import { expect, expectAccessible, openMore, test } from "./fixtures";
 
 test("an MCP server is added and trusted, and a tool that changes asks again", async ({ page, server }) => {
   test.slow();
-  await page.getByRole("link", { name: "Tools" }).click();
+  await openMore(page, "Tools");
   await page.getByRole("tab", { name: "MCP servers" }).click();
   await page.getByRole("button", { name: "Add a server" }).click();
   await page.getByRole("textbox", { name: "Name" }).fill("CRM");

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { ask, expect, expectAccessible, test, upload } from "./fixtures";
+import { ask, expect, expectAccessible, openMore, test, upload } from "./fixtures";
 
 test("what is said in a chat is remembered, searched, edited and forgotten", async ({ page, server }) => {
   await upload(page);
@@ -8,7 +8,7 @@ test("what is said in a chat is remembered, searched, edited and forgotten", asy
   await expect(page.getByText("Remembered: I prefer <b>euros</b>.")).toBeVisible();
   appendFileSync(join(server.home, "memory", "SOULS.md"), "- Call me Ada.\n");
 
-  await page.getByRole("link", { name: "Memory" }).click();
+  await openMore(page, "Memory");
   const memories = page.getByRole("article");
   await expect(memories).toContainText(["Call me Ada.", "I prefer <b>euros</b>."]);
   await page.getByLabel("Something to remember").fill("Our fiscal year starts in April.");

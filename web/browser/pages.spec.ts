@@ -51,6 +51,15 @@ test("a key is checked, and a model picked from the provider's list, before they
   expect(readFileSync(join(server.home, ".env"), "utf8")).toContain("the-good-key");
 });
 
+test("the navigation keeps the rarer pages folded away, but for the one that is open", async ({ page, server }) => {
+  const links = page.getByRole("navigation").getByRole("link");
+  await expect(links).toHaveText(["New chat", "Data", "Reports", "Autopilots", "Cockpit", "Settings"]);
+  await page.goto(`${server.url}/#/memory`);
+  await expect(links.filter({ hasText: "Memory" })).toHaveAttribute("aria-current", "page");
+  await links.first().click();
+  await expect(links).toHaveCount(6);
+});
+
 for (const [colorScheme, width] of [
   ["light", 1440],
   ["dark", 1440],

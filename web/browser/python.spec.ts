@@ -1,11 +1,11 @@
-import { ask, expect, expectAccessible, test, upload } from "./fixtures";
+import { ask, expect, expectAccessible, openMore, test, upload } from "./fixtures";
 
 test.describe.configure({ timeout: 180_000 });
 const SLOWLY = { timeout: 90_000 };
 
 test("in a project, Python draws, logs experiments, and gives a figure that shows its statements", async ({ page }) => {
   await upload(page);
-  await page.getByRole("link", { name: "Projects" }).click();
+  await openMore(page, "Projects");
   await page.getByRole("textbox", { name: "A new project's name" }).fill("Fares");
   await page.keyboard.press("Enter");
   await page.getByRole("checkbox", { name: "rides" }).check();

@@ -4,9 +4,6 @@ test.describe.configure({ timeout: 180_000 });
 const SLOWLY = { timeout: 40_000 };
 
 test("a report is made, followed to a query, reviewed, published, and run on new data", async ({ page }) => {
-  await upload(page, "april.csv", RIDES.replace("900", "100"));
-  await page.reload();
-  await page.getByRole("checkbox", { name: "april" }).uncheck();
   await upload(page);
   await ask(page, "What is the total fare by borough?");
   await page.getByRole("button", { name: "Pin to the board" }).click();
@@ -37,8 +34,10 @@ test("a report is made, followed to a query, reviewed, published, and run on new
   await expect(report.getByText("Published, version 1")).toBeVisible(SLOWLY);
 
   await toDraft.click();
-  await page.getByRole("button", { name: "Run it on new data" }).click();
-  await page.getByRole("combobox", { name: "Data" }).selectOption({ label: "april" });
+  await page.getByRole("button", { name: "Replay on new data" }).click();
+  const april = { name: "april.csv", mimeType: "text/csv", buffer: Buffer.from(RIDES.replace("900", "100")) };
+  await page.getByRole("dialog").getByLabel("Add a file").setInputFiles(april);
+  await expect(page.getByRole("combobox", { name: "Data" }).locator(":checked")).toHaveText("april");
   await page.getByRole("button", { name: "Run", exact: true }).click();
   await expect(page.getByRole("row", { name: /Total fare for Manhattan/ })).toContainText("1,168.25368.25", SLOWLY);
   await page.keyboard.press("Escape");

@@ -1,4 +1,4 @@
-import { expect, expectAccessible, test, upload } from "./fixtures";
+import { expect, expectAccessible, openMore, test, upload } from "./fixtures";
 
 test.describe.configure({ timeout: 180_000 });
 const SLOWLY = { timeout: 90_000 };
@@ -10,7 +10,7 @@ const houses = Array.from({ length: 60 }, (_, row) => {
 
 test("research is started on a project's page, stopped, resumed, and ends with its report", async ({ page }) => {
   await upload(page, "houses.csv", ["district,area,price", ...houses].join("\n"));
-  await page.getByRole("link", { name: "Projects" }).click();
+  await openMore(page, "Projects");
   await page.getByRole("textbox", { name: "A new project's name" }).fill("Prices");
   await page.keyboard.press("Enter");
   await page.getByRole("checkbox", { name: "houses" }).check();

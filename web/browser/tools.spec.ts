@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ask, expect, expectAccessible, test } from "./fixtures";
+import { ask, expect, expectAccessible, openMore, test } from "./fixtures";
 
 const VAT = `from tallyclaw.extend import tool
 
@@ -11,7 +11,7 @@ def with_vat(net: float) -> str:
 `;
 
 test("a tool's file shows on the page, and is turned off in one chat", async ({ page, server }) => {
-  await page.getByRole("link", { name: "Tools", exact: true }).click();
+  await openMore(page, "Tools");
   await expect(page.getByRole("region", { name: "data", exact: true })).toContainText("Always on");
   mkdirSync(join(server.home, "tools"));
   writeFileSync(join(server.home, "tools", "vat.py"), VAT);

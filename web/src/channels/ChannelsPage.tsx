@@ -11,7 +11,7 @@ import { PeopleTab } from "./PeopleTab";
 import { type TabProps, useChannelRuns, useChannels } from "./queries";
 
 const TABS: Record<string, { label: Phrase; view: ComponentType<TabProps> }> = {
-  apps: { label: "Chat apps", view: AppsTab },
+  apps: { label: "Apps", view: AppsTab },
   people: { label: "People", view: PeopleTab },
   activity: { label: "Activity", view: ActivityTab },
 };
@@ -23,7 +23,7 @@ export default function ChannelsPage() {
   const inForce = useSettings();
   const needsYou = useChannelRuns(3000).data?.some((run) => run.approvals.length);
   return (
-    <Page title={t("Channels")}>
+    <Page title={t("Chat apps")}>
       {/* What was fetched before stays on view, and must not pass for live. */}
       <Failure cause={channels.data ? channels.error : null} />
       <Tabs value={tab in TABS ? tab : "apps"} onChange={(to) => navigate(`/channels/${to}`)} keepMounted={false}>

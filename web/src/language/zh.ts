@@ -116,7 +116,8 @@ export const zh = {
   "Cell {number}": "单元格 {number}",
   "Change a guess": "修改读取方式",
   "Changed: {name}": "已更改：{name}",
-  Channels: "渠道",
+  Apps: "应用",
+  More: "更多",
   "Chat apps": "聊天应用",
   Chats: "对话",
   "Chats no longer see it. The data stays where it is, and so do their answers.":
@@ -464,7 +465,7 @@ export const zh = {
   "Rows in ten equal steps: {counts}": "十个等宽区间的行数：{counts}",
   Run: "运行",
   "Run it again": "再执行一次",
-  "Run it on new data": "用新数据运行",
+  "Replay on new data": "用新数据重放",
   "SQL and the figure check are always there.": "SQL 和数字核对始终可用。",
   Sandbox: "沙箱",
   Save: "保存",

@@ -144,7 +144,7 @@ export function PlanEditor({ waiting }: { waiting: Plan }) {
             onKeyDown={(event) => isEnter(event) && add()}
           />
           <Button variant="default" onClick={() => settle.mutate({ approve: false, change: (steps) => steps })}>
-            {t("Decline")}
+            {t("Deny")}
           </Button>
           <Button onClick={() => settle.mutate({ approve: true, change: withAdded })}>{t("Approve and run")}</Button>
         </Group>

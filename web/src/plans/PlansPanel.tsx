@@ -20,7 +20,7 @@ const STATES = {
   skipped: [CircleSlash, "Skipped", "var(--mantine-color-dimmed)"],
   blocked: [CircleAlert, "Held back", "var(--doubt)"],
 } as const;
-const DECISIONS = { pending: "Waits for your approval", denied: "Declined", expired: "Never approved" } as const;
+const DECISIONS = { pending: "Waits for your approval", denied: "Denied", expired: "Never approved" } as const;
 
 export function PlansPanel({ chat }: PanelProps) {
   const plans = usePlans(chat).toReversed();

@@ -6,6 +6,7 @@ import { Link, useNavigate, useParams } from "react-router";
 import { api, Refusal, reply, type Schemas } from "../api/client";
 import { forget, useAction, useDatasets, useSubmission } from "../api/queries";
 import { replayPath } from "../autopilots/queries";
+import { DropTarget, DropZone, Uploads } from "../data/Dropping";
 import { language, t } from "../language";
 import { Dialog } from "../parts/controls";
 import { Listing } from "../parts/Listing";
@@ -67,7 +68,7 @@ function Draft({ draft: { report_id, chat_id, title, version: latest } }: { draf
       {!read_only && (
         <>
           <Button variant="default" leftSection={<RefreshCw size={16} />} onClick={replaying.open}>
-            {t("Run it on new data")}
+            {t("Replay on new data")}
           </Button>
           <Button
             variant="default"
@@ -110,7 +111,7 @@ function Draft({ draft: { report_id, chat_id, title, version: latest } }: { draf
         {t("To the chat")}
       </Anchor>
       {isReplaying && (
-        <Dialog title={t("Run it on new data")} size="lg" onClose={replaying.close}>
+        <Dialog title={t("Replay on new data")} size="lg" onClose={replaying.close}>
           <Replay report_id={report_id} />
         </Dialog>
       )}
@@ -157,6 +158,12 @@ function Replay({ report_id }: { report_id: string }) {
           {t("Run")}
         </Button>
       </Group>
+      {!found && (
+        <DropTarget onAdded={choose}>
+          <DropZone onAdded={choose} />
+        </DropTarget>
+      )}
+      <Uploads />
       <Failure cause={run.error} />
       {found && (
         <>

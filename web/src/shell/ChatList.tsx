@@ -31,7 +31,7 @@ export function ChatList({ onChoose }: { onChoose: () => void }) {
       <TextInput
         ref={input}
         type="search"
-        mt="md"
+        mt="xs"
         mb="xs"
         aria-label={t("Search chats")}
         placeholder={t("Search chats")}
@@ -39,7 +39,7 @@ export function ChatList({ onChoose }: { onChoose: () => void }) {
         value={typed}
         onChange={(event) => setTyped(event.target.value)}
       />
-      <Box flex={1} style={{ overflowY: "auto" }}>
+      <Box flex={1} mih={120} style={{ overflowY: "auto" }}>
         <Loaded query={chats}>
           {({ sessions }) => (
             <>

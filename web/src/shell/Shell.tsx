@@ -4,20 +4,19 @@ import {
   Burger,
   Button,
   Group,
-  NavLink,
   Text,
   useComputedColorScheme,
   useMantineColorScheme,
 } from "@mantine/core";
 import { useDisclosure, useHotkeys, useMediaQuery } from "@mantine/hooks";
-import { LogOut, Moon, Sun } from "lucide-react";
+import { Languages, LogOut, Moon, Sun } from "lucide-react";
 import { Suspense, useState } from "react";
-import { Link, Navigate, Route, Routes, useLocation, useNavigate } from "react-router";
+import { Navigate, Route, Routes, useLocation, useNavigate } from "react-router";
 import { chooseLanguage, language, t } from "../language";
 import { IconButton } from "../parts/controls";
-import { ChatList } from "./ChatList";
 import { Crashed } from "./Crashed";
 import logo from "./logo.svg";
+import { Navigation } from "./Navigation";
 import { PAGES } from "./pages";
 import { signOut, useAccess } from "./SignIn";
 
@@ -52,40 +51,19 @@ export function Shell() {
           </Group>
         </AppShell.Header>
       )}
-      <AppShell.Navbar p="xs" bg="var(--panel)" inert={isPhone && !isOpen}>
+      <AppShell.Navbar p="xs" bg="var(--panel)" style={{ overflowY: "auto" }} inert={isPhone && !isOpen}>
         <Group p="xs" visibleFrom="sm">
           <Brand />
         </Group>
-        {PAGES.map(
-          ({ link }) =>
-            link && (
-              <NavLink
-                key={link.to}
-                component={Link}
-                to={link.to}
-                label={t(link.label)}
-                leftSection={<link.icon size={16} />}
-                rightSection={link.badge && <link.badge />}
-                aria-current={link.to.split("/")[1] === pathname.split("/")[1] ? "page" : undefined}
-                onClick={menu.close}
-                py={4}
-                bdrs="md"
-              />
-            ),
-        )}
-        <ChatList onChoose={menu.close} />
+        <Navigation onChoose={menu.close} />
         <Group gap={4} pt="xs">
           <ThemeSwitch />
-          <Button
-            variant="subtle"
-            color="gray"
-            size="compact-sm"
-            fw={400}
+          <IconButton
+            label={spoken === "en" ? "中文" : "English"}
             lang={spoken === "en" ? "zh" : "en"}
+            icon={Languages}
             onClick={switchLanguage}
-          >
-            {spoken === "en" ? "中文" : "English"}
-          </Button>
+          />
           <IconButton label={t("Sign out")} icon={LogOut} onClick={signOut} ml="auto" />
         </Group>
       </AppShell.Navbar>

@@ -511,7 +511,7 @@ class Settings(BaseSettings):
         return dict(self.plugins.get(plugin, {}))
 
     def secrets(self) -> list[str]:
-        keys = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        keys = [value.get_secret_value() for value in vars(self).values() if isinstance(value, SecretStr)]
         named = [value.get_secret_value() for value in self.web.secrets.values()]
         options = (pair for each in self.plugins.values() for pair in each.items())
         named += [str(value) for name, value in options if name.lower().endswith(_SECRET_OPTIONS)]

@@ -21,9 +21,10 @@ async def fitted(run: RunContext, request: Request) -> Request:
     limit = int(window * run.settings.compact_at) - size_of(request)
     transcript = run.transcript()
     for shrink in (_shorten_previews, _summarise_turns):
-        if _size(transcript.compact()) > limit:
-            await shrink(run, transcript, limit)
-            transcript = run.transcript()
+        if _size(shown := transcript.compact()) <= limit:
+            return replace(request, messages=tuple(shown))
+        await shrink(run, transcript, limit)
+        transcript = run.transcript()
     request = replace(request, messages=tuple(_squeezed(transcript.compact(), limit)))
     if size_of(request) > window:
         raise ModelError(f"The question is too long for the model's window of {window:,} tokens. Shorten it.")

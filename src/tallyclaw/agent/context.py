@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from tallyclaw.agent.events import CallStarted
 from tallyclaw.agent.tools import Tool, Toolset
 from tallyclaw.agent.transcript import SPOKEN, Transcript
 from tallyclaw.models.protocol import Model
@@ -82,6 +83,10 @@ class RunContext:
     @cached_property
     def _earlier(self) -> list[Event]:
         return self.log.earlier(self.chat_id, *SPOKEN)
+
+    @cached_property
+    def earlier_calls(self) -> list[CallStarted]:
+        return self.log.earlier(self.chat_id, CallStarted)
 
     def transcript(self) -> Transcript:
         return Transcript.of([*self._earlier, *self.log.events(*SPOKEN)])

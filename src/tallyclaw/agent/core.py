@@ -28,7 +28,7 @@ async def introduce(run: RunContext, prompt: SystemPrompt) -> None:
 
 @tools.after(ToolChoice)
 async def list_what_was_wanted(run: RunContext, choice: ToolChoice) -> None:
-    calls = [each.call for each in (*run.log.earlier(run.chat_id, CallStarted), *run.log.events(CallStarted))]
+    calls = [each.call for each in (*run.earlier_calls, *run.log.events(CallStarted))]
     used = {call.name for call in calls}
     loaded = {
         call.arguments.get("toolset")

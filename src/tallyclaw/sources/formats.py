@@ -30,6 +30,8 @@ _BY_SIGNATURE: dict[bytes, Reader] = {
     b"\xd0\xcf\x11\xe0": read_workbook,
     **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"), read_image),
 }
+_CONTROLS = bytes([*range(1, 9), *range(14, 26)])
+"""NUL is left out, because UTF-16 is full of it."""
 
 
 def is_data_name(name: str) -> bool:
@@ -68,11 +70,8 @@ def _own_reader(path: Path) -> Reader:
     for signature, reader in _BY_SIGNATURE.items():
         if start.startswith(signature):
             return reader
-    # NUL is left out, because UTF-16 is full of it.
-    if sum(0 < byte < 9 or 14 <= byte < 26 for byte in start) > len(start) / 100 and start[:2] not in (
-        b"\xff\xfe",
-        b"\xfe\xff",
-    ):
+    controls = len(start) - len(start.translate(None, _CONTROLS))
+    if controls > len(start) / 100 and start[:2] not in (b"\xff\xfe", b"\xfe\xff"):
         raise Unreadable("it is damaged, or a binary file of no kind that can be read")
     if path.suffix.lower() in (".pdf", ".docx", ".parquet", ".zip"):
         raise Unreadable(f"it is damaged, or no {path.suffix.lower()} file")

@@ -49,8 +49,9 @@ class Resolved:
         query = query.copy()
         for table in query.find_all(exp.Table):
             table.set("db", None)
+        query = qualify(query, schema=schema, dialect="duckdb", validate_qualify_columns=False)
         # Flattened, so that a join in a CTE and a sum outside it are seen together.
-        self.query = merge_subqueries(qualify(query, schema=schema, dialect="duckdb", validate_qualify_columns=False))
+        self.query = merge_subqueries(query) if query.find(exp.CTE, exp.Subquery) else query
         self.scopes = [scope for scope in traverse_scope(self.query) if isinstance(scope.expression, exp.Select)]
 
     def field(self, node: exp.Expr, scope: Scope) -> Field | None:

@@ -14,7 +14,7 @@ from tallyclaw.evidence.results import Result
 from tallyclaw.evidence.saving import check_target
 from tallyclaw.store.files import written_whole
 
-_SUFFIXES = (".png", ".svg", ".html", ".json")
+CHART_SUFFIXES = (".png", ".svg", ".html", ".json")
 _PNG_SCALE = 2
 
 # The picture shows where scripts are off; the script adds tooltips. The policy forbids every request.
@@ -38,7 +38,7 @@ _PAGE = """<!doctype html>
 
 
 def check_chart_path(path: Path) -> None:
-    check_target(path, _SUFFIXES, "a chart")
+    check_target(path, CHART_SUFFIXES, "a chart")
 
 
 def save_chart(chart: Chart, result: Result, path: Path) -> list[str]:

@@ -6,15 +6,13 @@ from typing import Annotated
 import typer
 
 from tallyclaw.cli.autopilot_options import Terms
-from tallyclaw.cli.options import AsJson, OptionalSources, open_app, with_options
+from tallyclaw.cli.options import AsJson, Name, OptionalSources, open_app, with_options
 from tallyclaw.cli.reading_options import with_reading_options
 from tallyclaw.sources.options import ReadOptions
 
 autopilot = typer.Typer(rich_markup_mode=None)
 commands = typer.Typer()
 commands.add_typer(autopilot, name="autopilot")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 class Removable(StrEnum):

@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, open_app
+from tallyclaw.cli.options import AsJson, Name, open_app
 from tallyclaw.cli.reading_options import with_reading_options
 from tallyclaw.sources.options import ReadOptions
 
 catalog = typer.Typer(rich_markup_mode=None)
 commands = typer.Typer()
 commands.add_typer(catalog, name="catalog")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 @catalog.callback(invoke_without_command=True)

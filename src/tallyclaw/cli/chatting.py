@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 from tallyclaw.agent.events import Asked
+from tallyclaw.charts.saving import CHART_SUFFIXES
 from tallyclaw.cli import screen
 from tallyclaw.cli.asking import Conversation, present
 from tallyclaw.cli.exports import Exports
@@ -23,7 +24,6 @@ from tallyclaw.store.database import new_id
 from tallyclaw.wishes import Wishes
 
 RECALLED_TURNS = 3
-_CHART_SUFFIXES = (".png", ".svg", ".html", ".json")
 
 
 class Chat:
@@ -174,7 +174,7 @@ class Chat:
         for run in records.runs.of_chat(chat_id)[-1:]:
             if result in (outcome := outcome_of(records, run.id)).results:
                 result, drawn = outcome.results[-1], next(reversed(outcome.charts), None)
-        table, chart = (None, path) if path.suffix.lower() in _CHART_SUFFIXES else (path, None)
+        table, chart = (None, path) if path.suffix.lower() in CHART_SUFFIXES else (path, None)
         screen.note(f"Saved {Exports(table, chart, self._sources).of_result(result, drawn)[0]}")
 
     def _plan(self, word: str) -> None:

@@ -6,14 +6,12 @@ from typing import Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, open_app
+from tallyclaw.cli.options import AsJson, Name, open_app
 from tallyclaw.errors import NotFound, UsageError
 
 servers = typer.Typer(rich_markup_mode=None)
 commands = typer.Typer()
 commands.add_typer(servers, name="mcp-servers")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 @servers.callback(invoke_without_command=True)

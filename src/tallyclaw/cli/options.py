@@ -19,6 +19,7 @@ _SOURCE = "A file, folder, glob, database URL or named dataset. NAME=SOURCE name
 
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
 OptionalSources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
+Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this chat, or start it under this id.")]
 InProject = Annotated[str | None, typer.Option(metavar="NAME", help="Start the chat in this project.")]

@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, OptionalSources, open_app
+from tallyclaw.cli.options import AsJson, Name, OptionalSources, open_app
 from tallyclaw.cli.reading_options import with_reading_options
 from tallyclaw.sources.options import ReadOptions
 
 project = typer.Typer(rich_markup_mode=None)
 commands = typer.Typer()
 commands.add_typer(project, name="project")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 @project.callback(invoke_without_command=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, open_app
+from tallyclaw.cli.options import AsJson, Name, open_app
 from tallyclaw.errors import UsageError
 
 if TYPE_CHECKING:
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 skills = typer.Typer(rich_markup_mode=None)
 commands.add_typer(skills, name="skills")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 @skills.callback(invoke_without_command=True)

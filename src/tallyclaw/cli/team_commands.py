@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
-from tallyclaw.cli.options import AsJson, open_app
+from tallyclaw.cli.options import AsJson, Name, open_app
 
 agents = typer.Typer(rich_markup_mode=None)
 commands = typer.Typer()
 commands.add_typer(agents, name="agents")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 @agents.callback(invoke_without_command=True)

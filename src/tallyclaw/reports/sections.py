@@ -16,6 +16,7 @@ from tallyclaw.quoting import quote_name, quote_text
 from tallyclaw.reports.document import Section, Visual
 from tallyclaw.reports.exploring import Exploration, Term
 from tallyclaw.reports.phrases import Phrases
+from tallyclaw.wording import capitalised
 
 MOST_BARS = 10
 _OF_A_TREND = "{name} of the peak {period}", "{name} of a typical {period}"
@@ -46,10 +47,6 @@ class Written:
     """Its main sentence, for the summary."""
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 class Writer:
     """Each method raises `QueryError` if the data gives it nothing to say."""
 
@@ -61,7 +58,7 @@ class Writer:
         self._results = cache(lambda sql: evidence.query(evidence.translated(sql)))
 
     def query(self, columns: dict[str, str], rest: str = "", *, rows: str = "", least: int = 1) -> Result:
-        selected = ",\n       ".join(f"{sql} AS {quote_name(capital(name))}" for name, sql in columns.items())
+        selected = ",\n       ".join(f"{sql} AS {quote_name(capitalised(name))}" for name, sql in columns.items())
         return self.plain(f"SELECT {selected}\nFROM {rows or self._rows}\n{rest}".strip(), least)
 
     def plain(self, sql: str, least: int = 1) -> Result:
@@ -77,7 +74,7 @@ class Writer:
 
     def chart(self, result: Result, kind: str, what: str, by: str) -> Visual:
         x, y = (column.name for column in result.columns[:2])
-        title = capital(self.say("{what} by {group}", what=what, group=by))
+        title = capitalised(self.say("{what} by {group}", what=what, group=by))
         return Visual(kind="chart", result_id=result.id, chart=plan_chart(result, kind=kind, x=x, y=y, title=title))
 
     def average(self, measure: Term) -> Outcome:
@@ -185,7 +182,7 @@ class Writer:
         body = self.paragraph(
             lead, *[last] * is_whole, *more, *[left_out] * (ranked.row_count < group.distinct and fewest > 1)
         )
-        heading = self.sentence("{what} is highest for {top}", what=capital(outcome.what), top=top)
+        heading = self.sentence("{what} is highest for {top}", what=capitalised(outcome.what), top=top)
         chart = self.chart(ranked, "bar", outcome.what.removeprefix("the "), group.name)
         return _written(heading, lead, body, chart, caveat=self._never_recorded(outcome.measure, group))
 
@@ -231,7 +228,7 @@ class Writer:
             bottom=Cell(fifths, 0),
             low=Cell(fifths, 1, 0, outcome.is_rate),
         )
-        heading = self.sentence("{what} at each level of {other}", what=capital(outcome.what), other=other.name)
+        heading = self.sentence("{what} at each level of {other}", what=capitalised(outcome.what), other=other.name)
         return _written(heading, lead, lead, self.chart(fifths, "bar", outcome.what.removeprefix("the "), other.name))
 
     def spread(self, measure: Term) -> Written:

@@ -1,6 +1,5 @@
 """An answer to take elsewhere: as HTML, which holds no script and loads nothing, or as Markdown."""
 
-import re
 from base64 import b64encode
 from html import escape
 
@@ -10,6 +9,7 @@ from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.evidence.marks import TICK, WARNING, marked
 from tallyclaw.evidence.results import Result
 from tallyclaw.outcome import Outcome
+from tallyclaw.quoting import quote_markdown, without_embeds
 
 SHOWN_ROWS = 20
 _LANGUAGES = {"sql": "SQL", "python": "Python"}
@@ -41,17 +41,16 @@ def as_page(outcome: Outcome) -> str:
 
 
 def as_markdown(outcome: Outcome) -> str:
-    # Whatever shows this file would fetch a picture, or run HTML, that came from a cell.
-    answer = re.sub(r"[<\[\\]", r"\\\g<0>", marked(outcome.text, outcome.figures))
+    answer = without_embeds(marked(outcome.text, outcome.figures))
     parts = [
-        f"## {_inert(outcome.run.question)}",
+        f"## {_literal(outcome.run.question)}",
         answer,
-        *(f"{WARNING} {_inert(each)}" for each in _warnings(outcome)),
+        *(f"{WARNING} {_literal(each)}" for each in _warnings(outcome)),
     ]
     for result in outcome.results[-1:]:
         names = [column.name for column in result.columns]
-        rows = [[*map(_inert, map(show_cell, row, names))] for row in result.rows(SHOWN_ROWS)]
-        parts.append("\n".join(f"| {' | '.join(row)} |" for row in [map(_inert, names), ["---"] * len(names), *rows]))
+        rows = [[*map(_literal, map(show_cell, row, names))] for row in result.rows(SHOWN_ROWS)]
+        parts.append("\n".join(f"| {' | '.join(row)} |" for row in [map(_literal, names), ["---"] * len(names), *rows]))
         parts += [f"The first {SHOWN_ROWS} of {result.row_count:,} rows."] * (result.row_count > SHOWN_ROWS)
         parts.append("\n".join(f"    {line}" for line in result.code.splitlines()))
     return "\n\n".join(parts) + "\n"
@@ -85,8 +84,8 @@ def _warnings(outcome: Outcome) -> list[str]:
     return [*dict.fromkeys([*doubts, *outcome.warnings, *of_result])]
 
 
-def _inert(text: str) -> str:
-    return re.sub(r"[\\`*_<\[|~&]", r"\\\g<0>", " ".join(text.split()))
+def _literal(text: str) -> str:
+    return quote_markdown(" ".join(text.split()))
 
 
 def _table(result: Result) -> str:

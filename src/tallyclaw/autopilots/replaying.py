@@ -1,6 +1,5 @@
 """A replay as a run. It asks no model, and leaves the log that an answer would, so every surface can show it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from io import BytesIO
@@ -19,6 +18,7 @@ from tallyclaw.models.messages import Reply
 from tallyclaw.notebooks.lab import Lab
 from tallyclaw.notebooks.pool import Kernels
 from tallyclaw.query.library import Library
+from tallyclaw.quoting import quote_markdown
 from tallyclaw.replay.running import Replayed, replay
 from tallyclaw.reports.refreshing import refreshed
 from tallyclaw.reports.studio import Studio
@@ -26,8 +26,6 @@ from tallyclaw.reports.tools import ReportDrafted
 from tallyclaw.store.events import Event, Notice
 from tallyclaw.wording import listed
 from tallyclaw.workspace.desk import Desk
-
-_MARKUP = re.compile(r"[\\`*_<\[\]|~&$#]")
 
 
 def replay_as_run(
@@ -96,10 +94,10 @@ def _as_markdown(passage: Passage) -> Passage:
         return passage
 
     def moved(at: int) -> int:
-        return at + len(_MARKUP.findall(passage.text[:at]))
+        return len(quote_markdown(passage.text[:at], also="#"))
 
     figures = (
         replace(each, start=moved(each.start), end=moved(each.end), mark_at=moved(each.mark_at))
         for each in passage.figures
     )
-    return Passage(text=_MARKUP.sub(r"\\\g<0>", passage.text), figures=(*figures,), by_model=True)
+    return Passage(text=quote_markdown(passage.text, also="#"), figures=(*figures,), by_model=True)

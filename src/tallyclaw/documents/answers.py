@@ -8,7 +8,7 @@ from tallyclaw.agent.events import Answered, Asked
 from tallyclaw.charts.events import ChartMade
 from tallyclaw.data.events import FileSaved, ResultMade
 from tallyclaw.errors import UsageError
-from tallyclaw.reports.formats.markdown import inert
+from tallyclaw.reports.formats.markdown import literal
 from tallyclaw.store.events import Event
 from tallyclaw.wording import capitalised
 
@@ -34,5 +34,5 @@ def last_answer(events: Sequence[Event]) -> str:
             paragraphs = [each for each in answer.split("\n\n") if not any(name in each for name in files)]
             charts = [f"![]({each.name})" for each in results if each.result_id in charted]
             table = [f"{{{{{each.name}}}}}" for each in results[-1:] if each.row_count > 1 and "\n|" not in answer]
-            return "\n\n".join([f"# {inert(capitalised(title))}", *paragraphs, *charts, *table])
+            return "\n\n".join([f"# {literal(capitalised(title))}", *paragraphs, *charts, *table])
     raise UsageError("There is no answer yet to put in a document. Ask a question first, or send a Markdown file.")

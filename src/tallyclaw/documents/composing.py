@@ -15,7 +15,7 @@ from tallyclaw.evidence.lineage import typed_in_columns
 from tallyclaw.evidence.marks import WARNING, marked
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
-from tallyclaw.reports.formats.markdown import inert
+from tallyclaw.reports.formats.markdown import literal
 
 MOST_ROWS = 1_000
 LEGEND = f"{WARNING} marks a figure that could not be verified against the data."
@@ -45,12 +45,12 @@ def _table(result: Result, evidence: Evidence) -> str:
     typed_in, names = typed_in_columns(result, evidence.results()), [column.name for column in result.columns]
     rows = [
         [
-            inert(show_cell(cell, name)) + f"\xa0{WARNING}" * (name in typed_in)
+            literal(show_cell(cell, name)) + f"\xa0{WARNING}" * (name in typed_in)
             for cell, name in zip(row, names, strict=True)
         ]
         for row in result.rows(MOST_ROWS)
     ]
-    lines = [[*map(inert, names)], ["--:" if column.is_numeric else "---" for column in result.columns], *rows]
+    lines = [[*map(literal, names)], ["--:" if column.is_numeric else "---" for column in result.columns], *rows]
     cut = f"\n\n*The first {len(rows):,} of {result.row_count:,} rows.*" * (len(rows) < result.row_count)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) + cut
 
@@ -68,4 +68,4 @@ def _picture(description: str, result: Result, evidence: Evidence, charts: Seque
     png = vl_convert.svg_to_png(
         chart_svg(chart, result), scale=0.75, ppi=192
     )  # As large as on a screen, and twice as sharp.
-    return f"![{description or inert(chart.title)}]({address_of(png)})"
+    return f"![{description or literal(chart.title)}]({address_of(png)})"

@@ -17,7 +17,7 @@ from tallyclaw.evidence.results import Read, Result
 from tallyclaw.notebooks.cells import Cell
 from tallyclaw.notebooks.document import Notebook
 from tallyclaw.notebooks.kernel import INSIDE, SEED
-from tallyclaw.quoting import quote_name
+from tallyclaw.quoting import quote_name, without_embeds
 from tallyclaw.store.files import write_tree
 from tallyclaw.workspace.desk import Desk
 
@@ -118,5 +118,5 @@ def _literal(sql: str) -> str:
 
 
 def _inert(markdown: str) -> str:
-    """Jupyter would fetch a picture, run HTML, or read what stands between two dollar signs as mathematics."""
-    return re.sub(r"[<\[\\$]", r"\\\g<0>", markdown)
+    """Jupyter would read what stands between two dollar signs as mathematics."""
+    return without_embeds(markdown, also=r"\$")

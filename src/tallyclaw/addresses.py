@@ -1,5 +1,6 @@
-"""The address of a database or a cluster, with its secrets taken out."""
+"""Addresses: whether one stays on this machine, and that of a database with its secrets taken out."""
 
+import ipaddress
 import re
 from urllib.parse import unquote
 
@@ -11,6 +12,13 @@ _SECRET_SETTING = re.compile(
 
 def is_address(text: str) -> bool:
     return re.match(r"[a-z][a-z\d+_]+://", text) is not None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def without_secrets(address: str) -> str:

@@ -1,11 +1,11 @@
 """`provider:name`, whether that model is on this machine, and its key."""
 
-import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
+from tallyclaw.addresses import is_loopback
 from tallyclaw.errors import ModelError, SettingsError
 from tallyclaw.settings import Privacy, Settings
 
@@ -42,7 +42,7 @@ class ModelName:
                 return False
             case "ollama":
                 # A local Ollama forwards its "cloud" models to ollama.com.
-                return self.name.endswith((":cloud", "-cloud")) or not _is_loopback(ollama_url(settings))
+                return self.name.endswith((":cloud", "-cloud")) or not _is_on_this_machine(ollama_url(settings))
             case "compatible":
                 return not settings.compatible_is_local
             case _:
@@ -70,9 +70,8 @@ def ollama_url(settings: Settings) -> str:
     return host.replace("//0.0.0.0", "//127.0.0.1").replace("//:", "//127.0.0.1:")
 
 
-def _is_loopback(url: str) -> bool:
+def _is_on_this_machine(url: str) -> bool:
     try:
-        host = urlsplit(url).hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+        return is_loopback(urlsplit(url).hostname or "")
     except ValueError:
         return False

@@ -1,11 +1,11 @@
 """Who may come in: the token, and the tickets by which a browser that we open gets it."""
 
-import ipaddress
 import os
 import secrets
 import time
 from contextlib import suppress
 
+from tallyclaw.addresses import is_loopback
 from tallyclaw.errors import SettingsError
 from tallyclaw.settings import Settings
 from tallyclaw.store.files import explained_write, scratch_folder
@@ -52,12 +52,6 @@ def token_for(settings: Settings) -> str:
     if not all("!" <= char <= "~" for char in given):
         raise SettingsError("TALLYCLAW_TOKEN may hold only letters, digits and punctuation of ASCII.")
     return given or _stored_token(settings)
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _stored_token(settings: Settings) -> str:

@@ -11,11 +11,12 @@ from contextlib import suppress
 
 import uvicorn
 
+from tallyclaw.addresses import is_loopback
 from tallyclaw.app import App
 from tallyclaw.cockpit.logs import start_logging
 from tallyclaw.errors import SettingsError
 from tallyclaw.server import console
-from tallyclaw.server.access import Access, is_loopback, token_for
+from tallyclaw.server.access import Access, token_for
 from tallyclaw.server.application import application
 from tallyclaw.server.guard import Guard
 from tallyclaw.server.services import Services

@@ -1,9 +1,9 @@
 """Where a gateway is, and whether a secret may be sent there."""
 
-import ipaddress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from tallyclaw.addresses import is_loopback
 from tallyclaw.errors import SettingsError
 from tallyclaw.settings import Settings
 
@@ -20,11 +20,7 @@ class Address:
 
     @property
     def is_on_loopback(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.url).hostname or "")
 
 
 def joined_address(settings: Settings) -> Address | None:

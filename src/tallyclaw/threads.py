@@ -1,9 +1,9 @@
-"""Blocking work in a thread, which stops when the task that awaits it is cancelled; and a loop in a thread."""
+"""Blocking work in a thread, which stops when the task that awaits it is cancelled; and work on the side."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
@@ -53,6 +53,18 @@ def interruptible(interrupt: Callable[[], object]) -> Iterator[None]:
         yield
     finally:
         interrupts.remove(interrupt)
+
+
+@asynccontextmanager
+async def alongside(*works: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """They run for as long as the block does. Unlike in a task group, the failure of one ends nothing else."""
+    tasks = [*map(asyncio.create_task, works)]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
 
 
 class KeyedLocks:

@@ -5,7 +5,7 @@ import json
 import logging
 import time
 from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from typing import Any, Literal
 
 from tallyclaw.app import App
@@ -17,6 +17,7 @@ from tallyclaw.shelf import Shelf
 from tallyclaw.store.locks import trying_to_lock
 from tallyclaw.store.mail import Mail
 from tallyclaw.supervisor import Supervisor
+from tallyclaw.threads import alongside
 
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 SETTINGS_SECONDS = 0.3
@@ -156,15 +157,8 @@ class Channels:
             raise NotFound(f"There is no such chat app. The chat apps are {', '.join(self.lines)}.")
         return self.lines[name]
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(line.follow_the_settings()) for line in self.lines.values()]
-        try:
-            yield
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return alongside(*(line.follow_the_settings() for line in self.lines.values()))
 
 
 @asynccontextmanager

@@ -24,7 +24,7 @@ from tallyclaw.cockpit.picture import (
     Stretch,
 )
 from tallyclaw.errors import StoreError
-from tallyclaw.threads import in_thread
+from tallyclaw.threads import alongside, in_thread
 
 if TYPE_CHECKING:
     from tallyclaw.cockpit.ours import OurSide
@@ -60,13 +60,10 @@ class Cockpit:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        storing = asyncio.create_task(self._keep_storing())
         try:
-            async with self.link.running():
+            async with alongside(self._keep_storing()), self.link.running():
                 yield
         finally:
-            storing.cancel()
-            await asyncio.wait([storing])
             await self._store()
 
     async def picture(self, checks: Sequence[HealthCheck] = ()) -> Picture:

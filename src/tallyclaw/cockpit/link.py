@@ -1,13 +1,14 @@
 """The cockpit's link to the gateway that the settings name. While they name none, it loads nothing."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from tallyclaw.app import App
 from tallyclaw.cockpit.picture import Happening, LinkState, Side
 from tallyclaw.settings import Settings
+from tallyclaw.threads import alongside
 
 if TYPE_CHECKING:
     from tallyclaw.cockpit.gateway.watch import Watch
@@ -38,14 +39,8 @@ class Link:
         """None until the gateway has first been read."""
         return watch.snapshot.side() if (watch := self.watch) else None
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        following = asyncio.create_task(self._follow_settings())
-        try:
-            yield
-        finally:
-            following.cancel()
-            await asyncio.wait([following])
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return alongside(self._follow_settings())
 
     async def _follow_settings(self) -> None:
         while True:

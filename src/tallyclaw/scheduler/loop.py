@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from tallyclaw.autopilots.register import Clock
 from tallyclaw.scheduler.duty import trying_for_duty
 from tallyclaw.shelf import Shelf
 from tallyclaw.supervisor import Supervisor
-from tallyclaw.threads import in_thread
+from tallyclaw.threads import alongside, in_thread
 
 if TYPE_CHECKING:
     from tallyclaw.scheduler.rounds import Chore, Rounds
@@ -37,14 +36,8 @@ class Scheduler:
         self._places = asyncio.Semaphore(MOST_CHORES_AT_ONCE)
         self._woken = asyncio.Event()
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        task = asyncio.create_task(self._serve())
-        try:
-            yield
-        finally:
-            task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return alongside(self._serve())
 
     def wake(self) -> None:
         self._woken.set()

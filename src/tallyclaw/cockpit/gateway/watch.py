@@ -4,8 +4,8 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable, Collection, Iterable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from functools import partial
 from typing import Any
 
@@ -23,6 +23,7 @@ from tallyclaw.integrations.openclaw.device import Device
 from tallyclaw.integrations.openclaw.gateway import FIRST_WAIT, LONGEST_WAIT, growing_waits
 from tallyclaw.settings import Settings
 from tallyclaw.store.audit import AuditEntry
+from tallyclaw.threads import alongside
 
 POLL_SECONDS, COST_POLL_SECONDS = 10.0, 30.0
 REST_SECONDS, REST_RATIO = 0.5, 3
@@ -66,14 +67,8 @@ class Watch:
         """A simulated one has another each time that it is started."""
         return f"{self.state.scenario} {self.state.url}"
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        watching = asyncio.create_task(self._watch())
-        try:
-            yield
-        finally:
-            watching.cancel()
-            await asyncio.wait([watching])
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return alongside(self._watch())
 
     def why_unavailable(self, call: Call) -> str:
         if self._settings.read_only and call.needs_more_than_reading:

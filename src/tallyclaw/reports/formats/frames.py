@@ -42,4 +42,5 @@ def typeset(template: Path, folder: Path, **inputs: object) -> bytes:
         "font_paths": [str(FONT_FOLDER)],
         "sys_inputs": {name: json.dumps(value) for name, value in inputs.items()},
     }
-    return typst.compile(str(shutil.copy(template, folder)), format="pdf", **options)
+    pdf: bytes = typst.compile(str(shutil.copy(template, folder)), format="pdf", **options)
+    return pdf

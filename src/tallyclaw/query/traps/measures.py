@@ -67,11 +67,13 @@ def _named_as_totals(probe: Probe, field: Field) -> dict[str, list[str]]:
     for at, label in enumerate(exp.column(name, quoted=True) for name in labels):
         values = exp.select(exp.Literal.number(at), label).distinct()
         first_rows = exp.select(label).from_(field.source).limit(ROWS_SEARCHED).subquery("first_rows")
-        searches.append(values.from_(first_rows).where(exp.or_(label.isin(*_LABELS), *map(label.like, _LONGER_LABELS))))
+        reads_as_total = exp.or_(label.isin(*_LABELS), *map(label.like, _LONGER_LABELS), copy=False)
+        searches.append(values.from_(first_rows).where(reads_as_total, copy=False))
         # A grand total may be far down a large table, but then its name is in the first column.
-        searches += [values.from_(field.source).where(label.isin(*_LABELS))] * (at == 0)
+        if at == 0:
+            searches.append(values.from_(field.source).where(label.isin(*_LABELS), copy=False))
     names = defaultdict(list)
-    for at, name in sorted(probe.run(exp.union(*searches).limit(500)) if searches else ()):
+    for at, name in sorted(probe.run(exp.union(*searches, copy=False).limit(500, copy=False)) if searches else ()):
         names[labels[at]].append(str(name))
     return names
 

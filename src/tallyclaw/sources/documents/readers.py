@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from tallyclaw.extras import advice_for
 from tallyclaw.sources.decoding import text_file
-from tallyclaw.sources.documents import ocr
-from tallyclaw.sources.documents.markup import Markup, SpannedTable
-from tallyclaw.sources.documents.page import Page
-from tallyclaw.sources.documents.pages import tables_on
-from tallyclaw.sources.documents.pdf import field_names, pdf_pages
-from tallyclaw.sources.documents.word import parse_docx
 from tallyclaw.sources.grids.grid import Grid
 from tallyclaw.sources.grids.tables import read_grid
 from tallyclaw.sources.reading import Found, Job, Unreadable
 from tallyclaw.wording import numbered, quoted
+
+if TYPE_CHECKING:
+    from tallyclaw.sources.documents.markup import SpannedTable
+    from tallyclaw.sources.documents.page import Page
 
 PASSAGE_LENGTH = 600
 Paragraph = tuple[int | None, str]
@@ -22,6 +21,8 @@ Paragraph = tuple[int | None, str]
 
 
 def read_pdf(job: Job) -> Iterator[Found]:
+    from tallyclaw.sources.documents.pdf import field_names, pdf_pages
+
     unread: list[int] = []
     found = list(_read_pages(job, pdf_pages(job.path, unread)))
     if not found and (names := field_names(job.path)):
@@ -35,10 +36,14 @@ def read_pdf(job: Job) -> Iterator[Found]:
 
 
 def read_image(job: Job) -> Iterator[Found]:
-    return _read_pages(job, ocr.image_pages(job.path))
+    from tallyclaw.sources.documents.ocr import image_pages
+
+    return _read_pages(job, image_pages(job.path))
 
 
 def read_docx(job: Job) -> Iterator[Found]:
+    from tallyclaw.sources.documents.word import parse_docx
+
     return _read_marked_up(job, *parse_docx(job.path))
 
 
@@ -53,16 +58,20 @@ def read_markdown(job: Job) -> Iterator[Found]:
 
 
 def _read_as_html(job: Job, as_html: Callable[[str], str]) -> Iterator[Found]:
+    from tallyclaw.sources.documents.markup import Markup
+
     text = text_file(job.path, job.options.encoding)
     job.notes.extend(text.notes)
     markup = Markup(as_html(text.read()))
     return _read_marked_up(job, markup.tables, [(None, each) for each in markup.paragraphs])
 
 
-def _read_pages(job: Job, pages: Iterable[Page]) -> Iterator[Found]:
+def _read_pages(job: Job, pages: Iterable["Page"]) -> Iterator[Found]:
+    from tallyclaw.sources.documents.pages import tables_on
+
     paragraphs: list[Paragraph] = []
 
-    def noting_the_text(page: Page) -> Page:
+    def noting_the_text(page: "Page") -> "Page":
         paragraphs.extend((page.number, line.text) for line in page.lines)
         return page
 
@@ -70,7 +79,7 @@ def _read_pages(job: Job, pages: Iterable[Page]) -> Iterator[Found]:
     return _stored(job, [(table.grid, table.notes) for table in tables], paragraphs)
 
 
-def _read_marked_up(job: Job, tables: Sequence[SpannedTable], paragraphs: Sequence[Paragraph]) -> Iterator[Found]:
+def _read_marked_up(job: Job, tables: Sequence["SpannedTable"], paragraphs: Sequence[Paragraph]) -> Iterator[Found]:
     # A table around another, or of one row, only lays out the page.
     grids = [(table.grid, table.caption) for table in tables if not table.holds_a_table]
     captioned = [

@@ -1,4 +1,4 @@
-"""The server under load, with a scripted model: `python benchmarks/serving.py [start|chats|import|long]...`."""
+"""The server under load, with a scripted model: `python benchmarks/serving.py [start|chats|import|long|leaks]...`."""
 
 import asyncio
 import json
@@ -9,13 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from multiprocessing import Process
 from pathlib import Path
 from threading import Thread
 
+import psutil
 from large_files import BYTES_IN_A_ROW, write_clean
 
 TOKEN = "benchmark"
@@ -27,6 +28,7 @@ QUERIES = [
     "SELECT year(day) AS year, sum(units) AS units FROM sales WHERE amount > {n} GROUP BY 1 ORDER BY 1",
     "SELECT max(amount) AS largest FROM sales WHERE region = 'North' AND amount > {n}",
 ]
+CELL = "import tallyclaw_data\ntallyclaw_data.sql('FROM sales WHERE amount > {n}').amount.describe()"
 BARE = """
 import fastapi, sys, uvicorn
 app = fastapi.FastAPI()
@@ -40,8 +42,11 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
-def scripted_model(port: int) -> None:
-    """A question is "CHAT QUERIES SECONDS". No two chats get the same query. It is lean, since it shares the cores."""
+def scripted_model(port: int, on_request: Callable[[int], object] = lambda _step: None) -> None:
+    """A question is "CHAT QUERIES SECONDS", and "python" after that asks for cells in the place of queries.
+
+    No two chats get the same query. It is lean, since it shares the cores.
+    """
 
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         while not reader.at_eof() and await reader.readline():
@@ -49,10 +54,14 @@ def scripted_model(port: int) -> None:
             size = int(head.partition(b"content-length:")[2].split()[0])
             messages = json.loads(await reader.readexactly(size))["messages"]
             asked_at = max(at for at, each in enumerate(messages) if each["role"] == "user")
-            chat, queries, seconds = messages[asked_at]["content"].split()
+            chat, queries, seconds, *in_python = messages[asked_at]["content"].split()
             step, delta = (len(messages) - asked_at) // 2, {"role": "assistant", "content": "Here is what I found."}
+            on_request(step)
             if step < int(queries):
-                call = {"name": "data_query", "arguments": json.dumps({"sql": QUERIES[step].format(n=int(chat) / 100)})}
+                tool, argument, code = (
+                    ("python_run", "code", CELL) if in_python else ("data_query", "sql", QUERIES[step])
+                )
+                call = {"name": tool, "arguments": json.dumps({argument: code.format(n=int(chat) / 100)})}
                 delta = {"tool_calls": [{"index": 0, "id": f"c{chat}_{step}", "type": "function", "function": call}]}
             choice = {"index": 0, "delta": delta, "finish_reason": "stop"}
             chunk = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
@@ -109,7 +118,11 @@ def chat(port: int, thread: str, question: str) -> None:
 
 
 def megabytes(pid: int) -> float:
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1024
+    return psutil.Process(pid).memory_info().rss / 2**20
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
 
 
 def start(folder: Path) -> None:
@@ -132,14 +145,15 @@ def chats(folder: Path) -> None:
         for first, count, seconds in ((1, 50, 0.2), (100, 200, 1.0)):
             numbers = range(first, first + count)
             threads = [Thread(target=chat, args=(port, f"chat{n}", f"{n} 5 {seconds}")) for n in numbers]
-            began = time.perf_counter()
+            began, spent = time.perf_counter(), cpu_seconds(pid)
             for thread in threads:
                 thread.start()
             for thread in threads:
                 thread.join()
-            taken = time.perf_counter() - began
+            taken, spent = time.perf_counter() - began, cpu_seconds(pid) - spent
             print(
-                f"{count} chats at {seconds} s a reply: {taken:.2f} s, {taken / (6 * seconds):.2f} of the model's time"
+                f"{count} chats at {seconds} s a reply: {taken:.2f} s,",
+                f"{taken / (6 * seconds):.2f} of the model's time; {spent / (6 * count) * 1000:.1f} ms of CPU a step",
             )
 
 
@@ -173,18 +187,40 @@ def long(folder: Path) -> None:
     print(f"a chat of 1,000 messages opens in {longer:.2f} s, {longer / short:.1f} of one with 16")
 
 
+def leaks(folder: Path) -> None:
+    """1,000 turns, 25 to a chat. One in five runs Python, so each chat starts a kernel."""
+
+    def held() -> str:
+        kernels = len(process.children())
+        return f"{megabytes(pid):.0f} MB, {process.num_threads()} threads, {process.num_fds()} files, {kernels} kernels"
+
+    os.environ["TALLYCLAW_SANDBOX__IDLE_MINUTES"] = "0.25"
+    with started(*server(folder)) as (port, _, pid):
+        process = psutil.Process(pid)
+        for turn in range(1000):
+            chat(port, f"chat{turn // 25}", f"{turn} 1 0 python" if turn % 5 == 4 else f"{turn} 2 0")
+            if turn % 100 == 99:
+                print(f"after {turn + 1:>4} turns: {held()}")
+        time.sleep(20)
+        print(f"once kernels are idle: {held()}")
+
+
+def environment(scratch: str, model_port: int) -> dict[str, str]:
+    return {
+        "TALLYCLAW_HOME": f"{scratch}/home",
+        "TALLYCLAW_TOKEN": TOKEN,
+        "TALLYCLAW_MODEL": "compatible:scripted",
+        "TALLYCLAW_CONTEXT_WINDOW": "1000000",
+        "OPENAI_BASE_URL": f"http://127.0.0.1:{model_port}/v1",
+    }
+
+
 if __name__ == "__main__":
-    parts = {"start": start, "chats": chats, "import": importing, "long": long}
+    parts = {"start": start, "chats": chats, "import": importing, "long": long, "leaks": leaks}
     model = Process(target=scripted_model, args=(model_port := free_port(),), daemon=True)
     model.start()
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            os.environ |= {
-                "TALLYCLAW_HOME": f"{scratch}/home",
-                "TALLYCLAW_TOKEN": TOKEN,
-                "TALLYCLAW_MODEL": "compatible:scripted",
-                "TALLYCLAW_CONTEXT_WINDOW": "1000000",
-                "OPENAI_BASE_URL": f"http://127.0.0.1:{model_port}/v1",
-            }
+            os.environ |= environment(scratch, model_port)
             write_clean(Path(scratch, "sales.csv"), 6000)
             parts[name](Path(scratch))

@@ -1,30 +1,40 @@
-"""How long commands take to start, as a ratio to bare Python in the same run: `python benchmarks/startup.py`."""
+"""How long short commands take, each as a ratio to its baseline in the same run: `python benchmarks/startup.py`."""
 
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+from large_files import write_clean
+
 ROUNDS = 15
+TALLYCLAW = Path(sys.executable).with_name("tallyclaw")
+QUERY = "SELECT region, sum(amount) AS amount FROM {} GROUP BY 1 ORDER BY 2 DESC"
 
 
-def seconds(command: list[str]) -> float:
+def seconds(command: list[object]) -> float:
     began = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run([*map(str, command)], check=True, capture_output=True)
     return time.perf_counter() - began
 
 
-def main() -> None:
-    commands = {
-        "python -c pass": [sys.executable, "-c", "pass"],
-        "tallyclaw --help": [str(Path(sys.executable).with_name("tallyclaw")), "--help"],
-    }
-    rounds = [[seconds(command) for command in commands.values()] for _ in range(ROUNDS)]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    for name, median in zip(commands, medians, strict=True):
-        print(f"{name:<18}{median:.3f} s  {median / medians[0]:.1f}x")
+def compare(name: str, arguments: list[object], baseline: str, script: str) -> None:
+    rounds = [(seconds([TALLYCLAW, *arguments]), seconds([sys.executable, "-c", script])) for _ in range(ROUNDS)]
+    ours, bare = map(statistics.median, zip(*rounds, strict=True))
+    print(f"{name} takes {ours:.3f} s, {ours / bare:.1f} times the {bare:.3f} s of {baseline}")
+
+
+def main(folder: Path) -> None:
+    os.environ["TALLYCLAW_HOME"] = str(folder / "home")
+    write_clean(sales := folder / "sales.csv", 6000)
+    compare("tallyclaw --help", ["--help"], "bare Python", "pass")
+    script = f"import duckdb; print(duckdb.sql({QUERY.format(repr(str(sales)))!r}))"
+    compare("tallyclaw sql", ["sql", QUERY.format("sales"), sales], "a bare DuckDB script", script)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -6,6 +6,7 @@ import pandas
 import polars
 import pyarrow
 import pytest
+from jupyter_client.manager import start_new_kernel
 from wire import fail, query, say
 
 import tallyclaw
@@ -42,6 +43,21 @@ def test_in_a_notebook(wire, rides):
     assert not any(part in page for part in ("<script", "<b>", 'src="http'))
     wire.script(query("SELECT count(*) FROM stock, rides"), say("Done."))
     assert tallyclaw.ask("And both?", session=first.session_id).results[-1].rows == [[12]]
+
+
+@pytest.mark.slow
+def test_in_a_real_jupyter_kernel(wire, rides):
+    wire.script(query("SELECT sum(fare) AS fare FROM rides"), say("The fare is 1,234."))
+    manager, kernel = start_new_kernel(kernel_name="python3")
+    try:
+        shown, code = [], f"import tallyclaw; tallyclaw.ask('Fares?', {str(rides)!r})"
+        reply = kernel.execute_interactive(code, timeout=120, output_hook=lambda each: shown.append(each["content"]))
+    finally:
+        kernel.stop_channels()
+        manager.shutdown_kernel(now=True)
+    assert reply["content"]["status"] == "ok", reply["content"]
+    [answer] = [each["data"] for each in shown if "data" in each]
+    assert "✓" in answer["text/html"]
 
 
 def test_failures_raise(wire):

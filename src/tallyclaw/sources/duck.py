@@ -1,6 +1,7 @@
 """DuckDB as every part opens it, and its errors in one line."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -13,8 +14,17 @@ def connect(file: Path | None = None) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(
         file or ":memory:", config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     )
-    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    track_progress(connection, False)
     return connection
+
+
+def track_progress(connection: duckdb.DuckDBPyConnection, is_wanted: bool) -> None:
+    """DuckDB itself draws no bar. In a Jupyter without ipywidgets it tracks nothing, and refuses these settings."""
+    with suppress(duckdb.InvalidInputException):
+        connection.execute(
+            f"SET enable_progress_bar = {is_wanted}" + "; SET enable_progress_bar_print = false" * is_wanted
+        )
 
 
 def first_line(error: Exception) -> str:

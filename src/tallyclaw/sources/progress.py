@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from tallyclaw.sources.duck import track_progress
 from tallyclaw.store.events import Emit, Progress
 
 INTERVAL = 0.5
@@ -18,7 +19,7 @@ def reporting(connection: duckdb.DuckDBPyConnection, path: Path, listener: Emit 
         yield
         return
     size, finished = path.stat().st_size, threading.Event()
-    connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    track_progress(connection, True)
 
     def report() -> None:
         while not finished.wait(INTERVAL):

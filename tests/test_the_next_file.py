@@ -2,7 +2,7 @@
 
 import pytest
 from test_autopilot_news import Pilot, moves
-from wire import call, query
+from wire import call, query, say
 
 from tallyclaw.replays import original_of, replayed
 from tallyclaw.reports.overview import overview_of
@@ -55,3 +55,10 @@ def test_an_autopilot_cleans_its_file_each_time_and_outlives_the_chat(pilot, wor
     news = pilot.fires(APRIL)
     assert moves(news) == [("revenue", 35, 350)] and not news.troubles
     assert not pilot.fires().is_told
+
+
+def test_the_terms_of_an_autopilot_name_the_raw_file(app, ask, wire, work, write):
+    wire.script(*work, say("Revenue is 35."), call("autopilot_add", cron="0 9 * * MON"))
+    ask("What is the revenue of North?", write("march.csv", MARCH), chat="c")
+    terms = app.records.approvals.of_run(ask("Send me this every Monday", chat="c").run.id)[0].arguments
+    assert terms["terms"]["Reads"] == "march.csv" and not any("never changes" in each for each in terms["cautions"])

@@ -41,8 +41,10 @@ class Original:
 def original_of(app: App, named: str) -> Original:
     """By the id of a run or a report, or the path of an exported report."""
     found = _found(app, named)
-    events = app.records.events.of_chat(found.chat_id, TableCleaned) if found.chat_id else []
-    used = tuple(each for each in cleanings_in(found.scope, events, app.library) if each.name in found.recipe.tables)
+    if not (found.chat_id and (events := app.records.events.of_chat(found.chat_id, TableCleaned))):
+        return found
+    cleanings = cleanings_in(found.scope, events, app.library.catalog_of_what_is_left(found.scope))
+    used = tuple(each for each in cleanings if each.name in found.recipe.tables)
     return replace(found, scope=[read_as_proved(each, used) for each in found.scope], cleanings=used)
 
 

@@ -25,6 +25,8 @@ from tallyclaw.autopilots.register import Register
 from tallyclaw.autopilots.standing import Autopilot
 from tallyclaw.autopilots.terms import telling_of, timing_of
 from tallyclaw.autopilots.thresholds import watched_by
+from tallyclaw.cleaning.again import cleanings_in
+from tallyclaw.cleaning.events import TableCleaned
 from tallyclaw.data.events import ResultMade
 from tallyclaw.errors import TallyclawError, UsageError
 from tallyclaw.evidence.cells import show_number
@@ -147,6 +149,9 @@ class _Draft:
         """All of the run's sources, where it is not plain which were read."""
         evidence, sources = self._run.service(Evidence), [*map(Source.restored, run.scope)]
         names = {read.name for each in evidence.results() if each.id in result_ids for read in each.reads}
+        cleanings = cleanings_in(sources, self._records.events.of_chat(run.chat_id, TableCleaned), evidence.catalog)
+        raw = {each.name: each.raw for each in cleanings}
+        names = {raw.get(name, name) for name in names}
         origins = {table.origin if (table := evidence.catalog.by_name.get(name)) else "" for name in names}
         read = [each for each in sources if each.location in origins]
         return read if read and origins <= {each.location for each in read} else sources
@@ -177,7 +182,7 @@ class _Draft:
         return f"{whose[self._records.principal.kind]} on {place['channel'].removeprefix('plugin-').title()}"
 
     def _cautions(self, sources: list[Source]) -> list[str]:
-        """Whatever is in the home is a copy: an upload, a clean table or a download."""
+        """Whatever is in the home is a copy: an upload or a download."""
         home = self._run.settings.home
         copies = [_title_of(each) for each in sources if not each.is_live and Path(each.location).is_relative_to(home)]
         remedy = "add the file where it is kept, or its folder, as a dataset"

@@ -37,7 +37,8 @@ def _how_read(outcome: Outcome, records: Records, catalog: Catalog, said: str) -
     known = {read for result in results_of(records, chat_id) if result.id in earlier for read in result.reads}
     names = {read.name for result in outcome.results for read in result.reads if read not in known}
     names |= set() if outcome.results else {*re.findall(r"[\w-]+", said)}
-    return [f"{table.name}: {note}" for table in catalog.tables if table.name in names for note in table.notes]
+    tables = (table for table in catalog.tables if table.name in names)
+    return [f"{table.name}: {note}" for table in tables for note in table.notes if note not in said]
 
 
 def _with_code(text: str) -> Block:

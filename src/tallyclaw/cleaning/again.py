@@ -16,7 +16,6 @@ from tallyclaw.cleaning.wording import described
 from tallyclaw.errors import TallyclawError
 from tallyclaw.evidence.results import Read
 from tallyclaw.query.catalog import Catalog
-from tallyclaw.query.library import Library
 from tallyclaw.replay.recipe import origin_name
 from tallyclaw.replay.sources import TableMissing
 from tallyclaw.sources.finding import Source, table_name
@@ -35,12 +34,12 @@ class Cleaning(BaseModel, frozen=True, defer_build=True):
     """For its chat's later versions of the cleaned table."""
 
 
-def cleanings_in(scope: Sequence[Source], events: Sequence[TableCleaned], library: Library) -> Iterator[Cleaning]:
+def cleanings_in(scope: Sequence[Source], events: Sequence[TableCleaned], catalog: Catalog) -> Iterator[Cleaning]:
     for event in events:
         folder = Path(event.location).with_suffix("")
         for source in scope:
             if source.name and (source.location == event.location or Path(source.location).is_relative_to(folder)):
-                raw = library.catalog_of_what_is_left(scope).by_name.get(event.original)
+                raw = catalog.by_name.get(event.original)
                 yield Cleaning(
                     name=source.name,
                     raw=event.original,

@@ -201,7 +201,7 @@ def _first_figures(app: App, original: Original, named: str, evidence: Evidence)
 def _with_sources(app: App, copy: OwnCopy, definition: Definition) -> OwnCopy:
     """Only those that it needs, so that nothing else can break it."""
     given, former = ([*map(Source.restored, each)] for each in (definition.scope, copy.former_scope))
-    # A chat proposes all of its sources, and the cleaned table among them would never change.
+    # The chat's own cleaned table would never change, so it stands for the raw one.
     given = [each for each in given if each not in former or all(each.name != made.name for made in copy.cleanings)]
     needed = copy.needs(given)
     if not (replacing := [each for each in given if each not in former]) and given:

@@ -291,7 +291,7 @@ def test_the_commands_need_no_server(cli, app):
     app.records.approvals.request("chat", "2", "approval", "shell_run", {"command": "echo 'token=\"'; rm -r ~"})
     shown = cli("cockpit", env={"TALLYCLAW_HOME": str(app.settings.home), "TALLYCLAW_COCKPIT__SIMULATE": "failed"})
     ours, _, gateway = shown.stdout.partition("\nSimulated gateway (failed)\n")
-    assert 'Allow shell_run {"command": "ls"}?' in ours and "(failed, gateway" in ours and "Sessions" in gateway
+    assert 'Allow shell_run {"command": "ls"}?' in ours and "(failed, gateway" in ours and "Chats" in gateway
     assert ours.count("--approve") == ours.count(f"--approve {approval.id}") == ours.count("Part of it is hidden") == 1
     assert cli("timeline", "why", "--kind", "run").stdout.endswith("Asked: Why \ufffd[2J\ufffd?\n")
     assert "Why \\u001b[2J\\u009b?" in cli("timeline", "--json").stdout

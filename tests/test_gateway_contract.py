@@ -62,7 +62,7 @@ def test_a_run_is_aborted(cockpit, user):
     cockpit.told("Run started", session=key)
     running = cockpit.row("sessions", id=key, status="running")
     cockpit.row("agents", id="main", status="running")
-    assert cockpit.click(running, "Abort")["status"] == "aborted"
+    assert cockpit.click(running, "Stop")["status"] == "aborted"
     cockpit.told("Run aborted", session=key)
     cockpit.row("sessions", id=key, actions=[])
     assert len(cockpit.api("GET", "/cockpit/timeline", session=key, q="run aborted")["happenings"]) == 1

@@ -84,7 +84,7 @@ test("an answer is scheduled, tells what moved and what broke, and a proposal wa
   await expect(page.getByLabel("Value")).toHaveValue("1,500");
   await page.getByRole("radio", { name: "Ask a question" }).check();
   await page.getByRole("textbox", { name: "Question" }).fill("Mail Ada");
-  await page.getByRole("radio", { name: "Every time" }).check();
+  await page.getByRole("radio", { name: "Each time" }).check();
   await button("Save").click();
   await button("Run now").click();
   const proposal = page.getByRole("region", { name: "Needs you" });

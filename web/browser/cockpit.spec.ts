@@ -116,11 +116,11 @@ for (const version of ["2026.6.11", "2026.9.6"]) {
       await gateway.user("add_cron_job", "<img src=/fetched> Nightly");
       await gateway.user("ask_approval", "ops", "echo approved");
       await gateway.user("start_long_run", "long");
-      const long = row(page, "Sessions", "").filter({ has: page.locator("a[href$=long]") });
+      const long = row(page, "Chats", "").filter({ has: page.locator("a[href$=long]") });
       await patiently(long).toContainText("Working");
-      await patiently(row(page, "Sessions", "echo approved")).toContainText("Needs you");
+      await patiently(row(page, "Chats", "echo approved")).toContainText("Needs you");
       await confirm(row(page, "Approvals", "echo approved"), "Approve");
-      await confirm(long, "Abort");
+      await confirm(long, "Stop");
       const nightly = row(page, "Schedules", "<img src=/fetched> Nightly");
       await confirm(nightly, "Run now");
       await patiently(nightly).toContainText("Last run: Done");

@@ -105,7 +105,7 @@ def _summary(side: Side) -> Iterator[str]:
     cost = side.cost
     sections = {
         "Agents": [", ".join(each.name + f" ({each.status})" * (each.status != "idle") for each in side.agents)],
-        "Sessions": [*sessions, f"and {len(side.sessions) - SESSIONS} more" * (len(side.sessions) > SESSIONS)],
+        "Chats": [*sessions, f"and {len(side.sessions) - SESSIONS} more" * (len(side.sessions) > SESSIONS)],
         "Tasks": [f"{each.status:<9} {each.title}" for each in at_work],
         "Schedules": [
             f"{each.name}: {each.when}"

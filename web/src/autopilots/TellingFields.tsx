@@ -24,7 +24,7 @@ export function ConditionFields({ draft, change }: FieldProps) {
     <>
       <Kinds
         label={t("When it tells you")}
-        kinds={{ always: "Every time", on_change: "When a figure changes", threshold: "When a figure crosses a line" }}
+        kinds={{ always: "Each time", on_change: "When a figure changes", threshold: "When a figure crosses a line" }}
         value={draft.condition}
         onChange={(condition) => change({ condition })}
       />

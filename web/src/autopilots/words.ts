@@ -79,7 +79,7 @@ export function triggerInWords({ trigger, words }: Autopilot): string {
 }
 
 export function conditionInWords(condition: Autopilot["condition"], onlyFigure = ""): string {
-  if (condition.kind !== "threshold") return t(condition.kind === "always" ? "Every time" : "When a figure changes");
+  if (condition.kind !== "threshold") return t(condition.kind === "always" ? "Each time" : "When a figure changes");
   const values = { figure: condition.figure || onlyFigure || t("its figure"), value: amount(condition.value) };
   return t(
     condition.direction === "above" ? "When {figure} rises above {value}" : "When {figure} falls below {value}",

@@ -43,7 +43,7 @@ export const autopilots = {
   "Every hour": "每小时",
   "Every hour at :{minute}": "每小时的 {minute} 分",
   "Every month": "每月",
-  "Every time": "每次",
+  "Each time": "每次",
   "Every week": "每周",
   "Every {days} at {time}": "每{days} {time}",
   "Everyone there will see the figures.": "群里的每个人都会看到这些数字。",

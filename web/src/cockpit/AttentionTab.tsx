@@ -24,7 +24,7 @@ const KINDS: Record<Concern["kind"], Phrase> = {
   unowned: "Task with no owner",
   node: "Node gone",
   overlong: "Long task",
-  silent: "Silent session",
+  silent: "Silent chat",
   stale: "Stale data",
 };
 

@@ -15,7 +15,7 @@ export function Glance({ picture: { ours, gateway, link } }: TabProps) {
   const tiles = [
     {
       section: "sessions",
-      label: t("Sessions at work"),
+      label: t("Chats at work"),
       figure: sessions.filter((each) => each.status === "running").length,
       note: sessions.length > 0 && t("of {count}", { count: sessions.length }),
     },

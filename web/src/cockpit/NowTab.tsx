@@ -73,7 +73,7 @@ export function NowTab({ picture: { ours, gateway, link } }: TabProps) {
           <List
             {...view}
             section="sessions"
-            title="Sessions"
+            title="Chats"
             of={(side) => side.sessions}
             rank={byActivity}
             time={(session) => session.updated_at}

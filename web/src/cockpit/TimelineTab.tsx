@@ -67,7 +67,7 @@ export function TimelineTab({ picture: { ours, gateway } }: TabProps) {
           choices: Object.entries(SEVERITIES).map(([severity, { label }]) => [severity, t(label)]),
         },
         { name: "agent", label: t("Agent") },
-        { name: "session", label: t("Session"), named: (id) => titles.get(id) },
+        { name: "session", label: t("Chat"), named: (id) => titles.get(id) },
       ]}
       empty={[History, t("Runs, tool calls, approvals and schedules show here as they happen.")]}
       fetchPage={fetchPage}
@@ -85,7 +85,7 @@ export function TimelineTab({ picture: { ours, gateway } }: TabProps) {
           {detail != null && <Json label={t("Details")} value={detail} />}
           <Group gap={6}>
             {origin === "tallyclaw" && session && <PageLink label="Open the chat" to={chatPath(session)} />}
-            {session && <PageLink label="Only this session" to={timelineOf({ session })} />}
+            {session && <PageLink label="Only this chat" to={timelineOf({ session })} />}
             {agent && <PageLink label="Only this agent" to={timelineOf({ agent })} />}
           </Group>
         </>

@@ -72,7 +72,7 @@ def session(row: shapes.SessionRow) -> SessionNow:
         channel=channel,
         status="running" if row.has_active_run else status,
         updated_at=row.updated_at,
-        actions=(Action(label="Abort", method="sessions.abort", params={"key": row.key}),) * row.has_active_run,
+        actions=(Action(label="Stop", method="sessions.abort", params={"key": row.key}),) * row.has_active_run,
     )
 
 

@@ -1,7 +1,8 @@
 """A run's events on standard error, as they happen."""
 
 import json
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rich.console import Group, RenderableType
@@ -40,9 +41,11 @@ class Steps(Activity):
         self._model: ModelChosen | None = None
         self._children: dict[str, _Child] = {}
 
-    def shown(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def shown(self) -> Iterator[None]:
         self._draft = ""
-        return super().shown()
+        with super().shown():
+            yield
 
     def __call__(self, event: Event) -> None:
         match event:

@@ -470,6 +470,7 @@ def test_a_report_is_replayed_and_delivered(app, pilot, rides, tmp_path):
     news = pilot.fires(RIDES + MORE.replace("Queens", "*Isle*").replace("100", "5000"))
     assert moves(news)[0] == ("Total fare", 1234, 6234) and not pilot.firing.is_unread
     assert all(pilot.outcome.text[each.start : each.end] == each.text for each in pilot.outcome.figures)
+    assert [chart.title for chart, _ in pilot.outcome.charts] == ["Total fare by borough"]
     page = Path(pilot.firing.receipts[0].where).read_text()
     assert news.headline in page and "6,234" in page
     [letter] = map(letter_in, Letters(app.store).about(pilot.firing.id))

@@ -77,7 +77,8 @@ def _shown(copy: OwnCopy, replayed: Replayed) -> Iterator[Event]:
     for old in sorted(replayed.results, key=lambda each: each in last):
         result = replayed.results[old]
         yield ResultMade(result_id=result.id, name=result.name, row_count=result.row_count)
-    for chart in copy.charts:
+    leading = [each.chart for each in copy.report.visuals if each.chart][:1] if copy.report else []
+    for chart in (*copy.charts, *leading):
         result = replayed.results[chart.result_id]
         try:
             plan_chart(result, kind=chart.kind, x=chart.x, y=chart.y, series=chart.series)

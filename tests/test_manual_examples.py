@@ -153,6 +153,7 @@ def runnable_in(page):
 )
 def test_a_pages_examples_run(page, wire, write, ask, rides, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TALLYCLAW_SANDBOX__TIMEOUT", "120")
     write_files(write)
     wire.script(analyst)
     if page.name == "learning.md":

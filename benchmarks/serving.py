@@ -126,16 +126,17 @@ def cpu_seconds(pid: int) -> float:
 
 
 def start(folder: Path) -> None:
-    bare, ours, memory = [], [], 0.0
+    rounds, memory = [], 0.0
     for _ in range(7):
-        with started("-c", BARE) as (_, seconds, _):
-            bare.append(seconds)
-        with started(*server(folder)) as (_, seconds, pid):
-            ours.append(seconds)
+        with started("-c", BARE) as (_, bare, pid):
+            bare_cpu = cpu_seconds(pid)
+        with started(*server(folder)) as (_, ours, pid):
+            rounds.append((bare, bare_cpu, ours, cpu_seconds(pid)))
             time.sleep(2)
             memory = max(memory, megabytes(pid))
-    ratio = statistics.median(ours) / statistics.median(bare)
-    print(f"health after {statistics.median(ours):.2f} s, {ratio:.2f} of bare FastAPI; idle in {memory:.0f} MB")
+    bare, bare_cpu, ours, our_cpu = map(statistics.median, zip(*rounds, strict=True))
+    print(f"health after {ours:.2f} s, {ours / bare:.2f} of bare FastAPI; idle in {memory:.0f} MB")
+    print(f"in CPU time: {our_cpu:.2f} s, {our_cpu / bare_cpu:.2f} of bare FastAPI")
 
 
 def chats(folder: Path) -> None:

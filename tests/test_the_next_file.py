@@ -4,6 +4,7 @@ import pytest
 from test_autopilot_news import Pilot, moves
 from wire import call, query, say
 
+from tallyclaw.cli.replaying import run_replay
 from tallyclaw.replays import original_of, replayed
 from tallyclaw.reports.overview import overview_of
 from tallyclaw.sources.finding import parse_source
@@ -62,3 +63,15 @@ def test_the_terms_of_an_autopilot_name_the_raw_file(app, ask, wire, work, write
     ask("What is the revenue of North?", write("march.csv", MARCH), chat="c")
     terms = app.records.approvals.of_run(ask("Send me this every Monday", chat="c").run.id)[0].arguments
     assert terms["terms"]["Reads"] == "march.csv" and not any("never changes" in each for each in terms["cautions"])
+
+
+def test_a_raw_file_in_the_place_of_one_that_the_command_cleaned_gets_a_warning(app, pilot, write, capsys):
+    def warned(path):
+        run_replay(app, run.id, [parse_source(path)], None, as_json=True)
+        return "march.recipe.json" in "".join(capsys.readouterr().err.split())
+
+    write("march.recipe.json", "{}")
+    run = pilot.asks("SELECT sum(revenue) AS revenue FROM march")
+    assert warned(april := write("april.csv", APRIL))
+    write("april.recipe.json", "{}")
+    assert not warned(april)

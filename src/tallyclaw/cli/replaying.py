@@ -1,10 +1,12 @@
 """A replay in a terminal."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tallyclaw.app import App
+from tallyclaw.cleaning.saving import Files
 from tallyclaw.cli import screen
 from tallyclaw.cli.exports import refuse_a_source
 from tallyclaw.cli.reporting import show_passages
@@ -32,11 +34,26 @@ def run_replay(app: App, named: str, given: Sequence[Source], out: Path | None, 
         screen.print_json(_as_json(found))
     else:
         _show(found, is_an_answer=original.report is None)
-    for text in (*found.doubts, *found.faults):
+    for text in (*_uncleaned(original.scope, given), *found.doubts, *found.faults):
         screen.warn(text)
     if is_saved:
         screen.note(f"Saved {out}.")
     return EXIT_CODES[found.status]
+
+
+def _uncleaned(old: Sequence[Source], given: Sequence[Source]) -> Iterator[str]:
+    """`tallyclaw clean` leaves a recipe beside each file that it writes."""
+    if recipe := next(filter(None, map(_recipe_beside, old)), None):
+        for path in (Path(each.location) for each in given if not _recipe_beside(each)):
+            if path.is_file():
+                command = shlex.join(["tallyclaw", "clean", str(path), "--recipe", str(recipe), "--out", "FILE"])
+                yield f"The original read a cleaned file. If {path.name} is not cleaned yet, first run: {command}"
+
+
+def _recipe_beside(source: Source) -> Path | None:
+    if source.is_live or not (path := Path(source.location)).is_file():
+        return None
+    return recipe if (recipe := Files.beside(path).recipe).is_file() else None
 
 
 def _as_json(found: Replayed) -> dict[str, Any]:

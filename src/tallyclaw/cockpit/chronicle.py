@@ -75,7 +75,7 @@ def _happening(told: _Told, row: sqlite3.Row, agent: str | None = None) -> Happe
     facts = {"at": row["at"], "origin": "tallyclaw", "kind": told.kind, "severity": told.severity}
     is_ours = row["principal"] == OWNER.id
     what = told.what + " (for a guest)" * (not is_ours)
-    # The owner cannot open a guest's chat, and sees only what the Channels page shows of it, and its blockers.
+    # The owner cannot open a guest's chat, and sees only what the Chat apps page shows of it, and its blockers.
     is_shown = is_ours or told.kind in _OF_A_GUEST or (told.kind, told.severity) == ("tool", "info")
     return Happening(
         **facts,

@@ -222,6 +222,7 @@ PHRASES = [
         "weekday",
         "category",
     ),
+    *("both", "but not", "never", "any", "starts with F", "longest", "50% of", "every", "have a", "highest to lowest"),
     *("France", "Spain", "returned", "Furniture", "March", "without orders", "duplicates", "'", "(", "0"),
 ]
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from tallyclaw.evidence.figures.words import fold
 from tallyclaw.guided.conditions import Condition, Test
 from tallyclaw.guided.fields import Field, telling_words
-from tallyclaw.guided.mentions import Mention, likeness
+from tallyclaw.guided.likeness import likeness
+from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.reading import Reading
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.quoting import quote_name, quote_text
@@ -95,7 +96,7 @@ def _fits_each(span: Mention | Condition, fields: Sequence[Field], catalog: Cata
     """A word is in each name as it stands. A condition is the same for each column, and picks other rows."""
     if isinstance(span, Mention):
         return not span.is_faint and all(word.word in field.words for word in span.words for field in fields)
-    if len({(test.operator, test.operand) for test in span.tests}) > 1 or span.tests[0].operand == "AVERAGE":
+    if len({(test.operator, test.operand) for test in span.tests}) > 1 or not span.tests[0].operand:
         return False
     tests = [f"coalesce({quote_name(f.label)} {span.tests[0].operator} {span.tests[0].operand}, false)" for f in fields]
     differs = " OR ".join(f"{tests[0]} <> {other}" for other in tests[1:])

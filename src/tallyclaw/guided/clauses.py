@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
-from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, naming_field
-from tallyclaw.guided.mentions import Mention, likeness
+from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, naming_field, typed_columns
+from tallyclaw.guided.likeness import likeness
+from tallyclaw.guided.mentions import Mention, is_of_rows
 from tallyclaw.guided.names import Names
 from tallyclaw.guided.patterns import NOTHING, Pattern, in_turn, one_of, separated
 from tallyclaw.guided.reading import Reading, Threshold
 from tallyclaw.query.tables import Table
 
 ROWS = "COUNT(*)"
+_OPENS_THE_REQUEST = re.compile(r"(?<=, )(?:what|which|who|list|show|give|find|return)\b")
 _FEW_AMOUNTS = 2
 ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
 
@@ -29,6 +31,10 @@ class Clauses:
         self.reading = reading
         self.names = Names(reading)
         self.superlatives = self._cues({"MAX": english.HIGHEST, "MIN": english.LOWEST})
+        if not self.superlatives and re.search(
+            r"(?:^|, )(?:which|who)\b(?!.*\b(?:than|or)\b)", reading.question.folded
+        ):
+            self.superlatives = self._cues({"MAX": english.GREATER, "MIN": english.LESSER_ONE})
         statistics = self._cues(english.STATISTICS)
         self.statistics = [cue for cue in statistics if not self._is_redundant(cue, statistics)]
 
@@ -57,10 +63,13 @@ class Clauses:
             " AND ",
         )
 
-    def test(self, test: Test) -> str:
-        name = self.names.of(test.field)
-        operand = f"(SELECT AVG({name}) FROM {self.names.table})" if test.operand == "AVERAGE" else test.operand
-        return f"{name} {test.operator} {operand}"
+    def test(self, test: Test) -> Pattern:
+        start = f"{self.names.of(test.field)} {test.operator} "
+        if not (others := test.others):
+            return start + (self.names.of(test.against) if test.against else test.operand)
+        name, table = self.names.of(others.field), self.reading.catalog.table(others.table or others.field.table.name)
+        item = f"{others.function}({name})" if others.function else name
+        return in_turn(start, f"(SELECT {item} FROM {self.names.of_table(table)}", self.where(others.conditions), ")")
 
     def any_field(self, fields: Iterable[Field], template: str = "{}") -> Pattern:
         return one_of(template.format(self.names.of(field)) for field in fields)
@@ -70,10 +79,10 @@ class Clauses:
         if cue.function == "COUNT":
             return self.count(cue)
         kinds = ORDERED if cue.function in ("MAX", "MIN") else (Kind.AMOUNT,)
-        is_of_rows = cue.function == "SUM" and self.counts_rows(cue) and not self.reading.after(cue, 2, Kind.AMOUNT)
-        if not is_of_rows and (mention := self.measured(cue, *kinds)):
+        is_a_count = cue.function == "SUM" and self.counts_rows(cue) and not self.reading.after(cue, 2, Kind.AMOUNT)
+        if not is_a_count and (mention := self.measured(cue, *kinds)):
             return self.any_field(mention.of_kind(*kinds), f"{cue.function}({{}})"), mention
-        if is_of_rows and not self.reading.after(cue, 0, Kind.TEXT):
+        if is_a_count and not self.reading.after(cue, 0, Kind.TEXT):
             return ROWS, self.reading.after(cue, 0)
         if cue.of(self.reading.cue_text) in ("latest", "newest", "earliest"):
             return self.any_field(self.times(), f"{cue.function}({{}})"), None
@@ -105,14 +114,24 @@ class Clauses:
 
     def count(self, cue: Span) -> tuple[Pattern, Mention | None]:
         reading = self.reading
-        is_distinct = reading.cue(english.DISTINCT) is not None
-        among = [each for each in reading.free if each not in self.groups()]
+        start = cue.start if self.is_added(cue) else 0
+        is_distinct = any(each.start >= start for each in reading.cues(english.DISTINCT))
+        among = [each for each in reading.free if each not in self.groups() and each.end > start]
         mention = reading.after(cue, 3 if is_distinct else 0, among=among)
         if mention is None and not self.counts_rows(cue):
             mention = reading.after(cue, 1, Kind.TEXT, Kind.CODE, among=among)
         if is_distinct and mention is None and (table := reading.table_after(cue, 1)) and len(reading.tables) > 1:
             return self.any_field(self.naming(table), "COUNT(DISTINCT {})"), None
-        if mention is None or (reading.table_after(cue, 0) and not is_distinct):
+        if mention is None and not self.counts_rows(cue) and not reading.conditions and not self.is_added(cue):
+            mention = (
+                next((each for each in among if each.is_whole and each.of_kind(Kind.AMOUNT)), None)
+                if reading.passed_over
+                else None
+            )
+        is_of_a_table = reading.table_after(cue, 0) and not (
+            mention and mention.start <= cue.end + 1 and mention.of_kind(Kind.AMOUNT)
+        )
+        if mention is None or (is_of_a_table and not is_distinct):
             if is_distinct and len(reading.tables) == 1 and (named := among[:1]):
                 return self.any_field(named[0].fields, "COUNT(DISTINCT {})"), named[0]
             return self.any_field(self.naming(), "COUNT(DISTINCT {})") if is_distinct else ROWS, None
@@ -120,17 +139,48 @@ class Clauses:
             return self.any_field(mention.fields, "COUNT(DISTINCT {})"), mention
         return one_of(map(self._count_of, mention.fields)), mention
 
+    def is_added(self, cue: Span) -> bool:
+        """To columns that were asked for before it, as in "the regions and the number of shops in each"."""
+        before = self.reading.question.folded[: cue.start]
+        is_listed = re.search(
+            r"(?:,|\band|\bwith)(?: (?:the|their|its|also|corresponding|respective|total))* $", before
+        )
+        return bool(is_listed) and any(each.end < cue.start for each in self.reading.free)
+
+    def asked_for(self, mentions: Sequence[Mention]) -> list[Mention]:
+        """Not those that only say what the question is about, as "mothers" does in "the ages of mothers who smoke"."""
+        folded = self.reading.question.folded
+        opener = _OPENS_THE_REQUEST.search(folded)
+        kept: list[Mention] = []
+        for mention in sorted(
+            mentions, key=lambda each: bool(opener) and opener is not None and each.start < opener.start()
+        ):
+            before = folded[: mention.start]
+            is_listed = re.search(
+                r"(?:[,.?]|\band|\btheir|\bits)(?: (?:the|also|give|show|list|return|what|is|are))* \W?$", before
+            )
+            is_wanted = re.search(r"\b(?:what|which|whose|with the|and [a-z ]+) $", before)
+            if not kept or is_listed or (mention.is_whole and is_wanted):
+                kept.append(mention)
+        return kept
+
     def counts_rows(self, cue: Span) -> bool:
         """The next words name things to count, and no amount."""
         words = self.reading.question.between(cue.end, len(self.reading.cue_text))
         words = [word for word in words if word.word not in ("of", "the", "amount", "number")][:2]
         is_named = self.reading.table_after(cue, 1) or self.reading.after(cue, 0, Kind.TEXT, Kind.CODE, Kind.TIME)
-        return bool(is_named) or any(word.word in english.ROW_NOUNS for word in words)
+        return bool(is_named) or any(is_of_rows(word, self.reading.tables[0]) for word in words)
 
     def threshold(self, threshold: Threshold) -> Pattern:
         bound, mention = threshold.bound, threshold.of
         if threshold.function == "COUNT":
             return self.count(bound)[0]
+        if threshold.function == "SHARE":
+            return (
+                in_turn("SHARE(", self.all_of([self.reading.conditions.pop()]), ")")
+                if self.reading.conditions
+                else NOTHING
+            )
         assert mention is not None
         return self.any_field(mention.of_kind(*ORDERED), f"{threshold.function}({{}})")
 
@@ -152,18 +202,39 @@ class Clauses:
         found = [list(mention.fields) for mention in self.groups()]
         for cue in reading.cues(english.GROUPED):
             table = reading.table_after(cue, 0)
-            if table and len(reading.tables) > 1 and not found and cue.of(reading.cue_text) != "for all":
+            if (
+                table
+                and len(reading.tables) > 1
+                and not found
+                and cue.of(reading.cue_text) != "for all"
+                and not any(
+                    cue.end < each.start and not reading.question.distance(cue, each) for each in self.superlatives
+                )
+            ):
                 found.append(self.naming(table))
         if not found and reading.cue(english.OVER_TIME):
             found.append([date_part(field, self._period(field)) for field in self.times()])
         return found
 
     def naming(self, table: Table | None = None) -> list[Field]:
-        field = naming_field(table or self.reading.tables[0], self.reading.catalog)
+        table = table or self.reading.tables[0]
+        asks = re.search(r"(?:^|, )(who|where)\b|\b(everyone|anyone)\b", self.reading.cue_text)
+        wanted = (english.PLACES if asks[1] == "where" else english.PEOPLE) if asks else frozenset()
+        fitting = [
+            each
+            for each in columns_of(table)
+            if each.kind is Kind.TEXT and wanted & {*each.words[-2:]} and {*each.words[-1:]} <= wanted | {"name"}
+        ]
+        field = next(iter(fitting), None) or naming_field(table, self.reading.catalog)
         return [field] if field else []
 
     def times(self) -> list[Field]:
-        return [field for table in self.reading.tables for field in columns_of(table) if field.kind is Kind.TIME]
+        return [
+            field
+            for table in self.reading.tables
+            for field in typed_columns(table, self.reading.catalog)
+            if field.kind is Kind.TIME
+        ]
 
     def _period(self, field: Field) -> str:
         profile = field.glance(self.reading.catalog)

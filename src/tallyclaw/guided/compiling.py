@@ -24,6 +24,7 @@ _PREFIXES: dict[type, str] = {
     exp.Max: "max",
     exp.Min: "min",
     exp.Stddev: "stddev",
+    exp.Variance: "variance",
     exp.Corr: "correlation",
 }
 _RESERVED = {word.lower() for word in (*DuckDB.Tokenizer.KEYWORDS, *DuckDB.Generator.RESERVED_KEYWORDS)} - {
@@ -45,17 +46,13 @@ class Plan:
 class Compiler:
     def __init__(self, reading: Reading, names: Names) -> None:
         self._reading = reading
-        self._fields = names.fields
+        self._fields, self._tables = names.fields, names.tables
 
     def plan(self, draft: str) -> Plan:
         query = sqlglot.parse_one(draft, dialect="duckdb")
         assert isinstance(query, exp.Select)
         if not query.args.get("from_"):
             return self._of_two_sides(query.expressions[0])
-        if isinstance(inner := query.args["from_"].this, exp.Subquery):
-            passing = self._select(inner.this)
-            count = exp.Count(this=exp.Star()).as_(f"distinct_{snake(passing.named_selects[0])}")
-            return Plan(_sql(exp.select(count).from_(passing.subquery("passing"))))
         select = self._select(query)
         limit = select.args.get("limit")
         is_top = select.args.get("order") and limit and limit.expression.name == "1" and not select.args.get("offset")
@@ -73,9 +70,13 @@ class Compiler:
         return Plan(_sql(exp.select(whole.as_(name))), sides=tuple(sides))
 
     def _select(self, query: exp.Select, *, is_one_value: bool = False) -> exp.Select:
+        if isinstance(inner := query.args["from_"].this, exp.Subquery):
+            passing = self._select(inner.this)
+            count = exp.Count(this=exp.Star()).as_(f"distinct_{snake(passing.named_selects[0])}")
+            return exp.select(count).from_(passing.subquery("passing"))
         if _is_statistic_of_top(query):
             return self._statistic_of_top(query)
-        keys = [item for item in query.expressions if not _aggregates(item)]
+        keys = [item for item in dict.fromkeys(query.expressions) if not _aggregates(item)]
         ordered_by = [each.this for each in query.args["order"].expressions] if query.args.get("order") else []
         tested = (
             [test.this for test in query.args["having"].find_all(exp.Predicate)] if query.args.get("having") else []
@@ -142,6 +143,8 @@ class Compiler:
         columns = [column.name.removeprefix("the_") for column in item.find_all(exp.Column, bfs=False)]
         if isinstance(item, exp.Column):
             field = self._fields[item.name]
+            if field.is_as_stored and not field.is_column:
+                return item.as_(_identifier(field.label))
             is_plain = field.is_column and (snake(field.label) in (item.name, columns[0]) or not field.label.isascii())
             return item if is_plain else item.as_(_identifier(columns[0]))
         if isinstance(item, exp.Count):
@@ -172,13 +175,18 @@ class Compiler:
                 return f"number_of_{word.of(question.folded)}"
         return f"{'distinct' if is_distinct else 'count'}_{column}".removesuffix("_")
 
-    def _with_real_names(self, query: exp.Select) -> exp.Select:
-        for average in [each.this for each in query.find_all(exp.Subquery) if each.this.find(exp.Avg)]:
-            average.replace(self._with_real_names(average.copy()).assert_is(exp.Select))
+    def _with_real_names(self, query: exp.Select, *, is_inner: bool = False) -> exp.Select:
+        for inner in [each.this for each in query.find_all(exp.Subquery) if each.parent_select is query]:
+            if isinstance(item := inner.expressions[0], exp.Column):
+                # One blank among its values would make NOT IN true of no row.
+                self._without_blanks(inner, item)
+            inner.replace(self._with_real_names(inner.copy(), is_inner=True))
         columns = [column for column in query.find_all(exp.Column) if column.find_ancestor(exp.Select) is query]
         used = [table for column in columns for table, _ in self._fields[column.name].sources]
-        counts_rows = not _aggregates(query) or any(count.this.is_star for count in query.find_all(exp.Count))
-        named = [table for _, table in self._reading.named_tables] if counts_rows or not used else []
+        adds_up = any(each.parent_select is query for each in query.find_all(exp.Sum))
+        counts_rows = any(count.this.is_star for count in query.find_all(exp.Count))
+        named = [table for _, table in self._reading.named_tables] if counts_rows or not adds_up else []
+        named = [self._tables[query.args["from_"].name]] if is_inner else named
         is_joined = self._join(query, [*used, *named] or self._reading.tables[:1])
         for column in columns:
             field = self._fields[column.name]
@@ -191,6 +199,8 @@ class Compiler:
                 _use_items(query, column, items_of(field, real), otherwise=real)
             else:
                 column.replace(real)
+        if query.is_star and is_joined:
+            query.set("expressions", [exp.column(exp.Star(), _identifier(self._reading.tables[0].name))])
         for share in list(query.find_all(exp.Anonymous)):
             if share.name.startswith("SHARE"):
                 share.replace(_percentage(share))

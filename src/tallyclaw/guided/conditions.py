@@ -22,8 +22,11 @@ _OPPOSITES = {
 class Test:
     field: Field
     operator: str
-    operand: str
+    operand: str = ""
     """SQL."""
+    others: "Others | None" = None
+    against: Field | None = None
+    """Either takes the place of an operand."""
 
     def negated(self) -> "Test":
         return replace(self, operator=_OPPOSITES.get(self.operator, f"NOT {self.operator}"))
@@ -40,6 +43,17 @@ class Condition(Span):
 
     def negated(self) -> "Condition":
         return replace(self, tests=tuple(test.negated() for test in self.tests))
+
+
+@dataclass(frozen=True)
+class Others:
+    """A field's values in the rows that meet some conditions, or a statistic of those."""
+
+    field: Field
+    conditions: tuple[Condition, ...] = ()
+    table: str = ""
+    """That the rows must go with."""
+    function: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,6 +99,7 @@ def _united(first: Condition, second: Condition) -> tuple[Test, ...]:
         Test(one.field, lists[one.operator], f"({_items(one)}, {_items(other)})")
         for one in first.tests
         for other in second.tests
+        if not (one.others or other.others)
         if one.field == other.field and one.operator in lists and lists[one.operator] == lists.get(other.operator)
     )
 

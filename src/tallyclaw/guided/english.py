@@ -8,6 +8,7 @@ STATISTICS = {
     "AVG": any_of("avg, averages?, mean(?! by that), typical, typically"),
     "MEDIAN": any_of("medians?"),
     "STDDEV": any_of("standard deviation, std, stddev"),
+    "VARIANCE": any_of("variance"),
     "SUM": any_of("sums?, totals?, combined, altogether, add up, how much"),
     "COUNT": any_of("how many, how often, numbers? of, counts?, headcount, frequency, frequencies"),
 }
@@ -15,12 +16,14 @@ VAGUE_STATISTICS = ("how much", "how many", "altogether", "combined")
 HIGHEST = any_of(
     "highest, largest, biggest, greatest, most, best, top, peak, max, maximum, maximal, longest, busiest, oldest, "
     "tallest, heaviest, richest, priciest, fastest, farthest, furthest, latest, newest, strongest, happiest, hottest, "
-    "widest, deepest, dearest"
+    "widest, deepest, dearest, costliest, wealthiest, healthiest, warmest, densest"
 )
 LOWEST = any_of(
     "lowest, smallest, least, fewest, worst, bottom, min, minimum, minimal, shortest, cheapest, youngest, lightest, "
     "poorest, slowest, earliest, quietest, weakest, rarest, coldest"
 )
+GREATER = any_of("more, higher, larger, bigger, greater, longer, older")
+LESSER_ONE = any_of("less, fewer, lower, smaller, shorter, younger, cheaper")
 BY_MERIT = any_of("best, top, worst, bottom, highest, lowest")
 BY_SIZE = any_of("most, least, fewest, top, bottom, largest, biggest, smallest, busiest, quietest, rarest, peak")
 COMMON = any_of(
@@ -28,9 +31,13 @@ COMMON = any_of(
 )
 CLOSEST = any_of("closest to, nearest to")
 FIRST, LAST = any_of("first"), any_of("last")
-SORTED = any_of("sort, sorted, order(?:ed)? by, ordered, (?:in|by) [a-z ]*order, ascending, descending, rank the")
+IN_FILE_ORDER = any_of("rows?, records?, entry, entries, file, table, data ?set, listed")
+SORTED = any_of(
+    "sort, sorted, order(?:ed)? by, ordered(?= in| alpha| from), (?:in|by) [a-z ]*order, ascending, descending, "
+    "rank the, alphabetical, alphabetically, lexicographical, lexicographically, chronological, chronologically"
+)
 DESCENDING = any_of("descending, decreasing, desc, reverse, reversed, (?:high|larg|old)[a-z]* (?:first|to), rank the")
-DISTINCT = any_of("distinct, unique, different, possible, kinds of, types of")
+DISTINCT = any_of("distinct, unique, different, possible, kinds of, types of, what values, which values")
 REPEATS = any_of("non-unique, repeated, duplicates?, duplicated")
 SIGNS = {"<": any_of("negative"), ">": any_of("positive")}
 GROUPED = any_of("by, per, each, every, across, for all")
@@ -41,8 +48,10 @@ BEFORE_A_GROUP = re.compile(
 BREAKDOWN = any_of("breakdown, break down, distribution, split, compare, comparison, vs, versus")
 OVER_TIME = any_of("over time, trend, timeline")
 SHARE = any_of("share, percent, percentage, proportion, fraction, rate, %")
-DIFFERENCE = any_of("difference, gap, range, spread")
-BY_HOW_MUCH = any_of("how (?:much|many) (?:more|less|fewer|[a-z]+er)")
+DIFFERENCE = any_of("difference, gap, range, spread, minus")
+BY_HOW_MUCH = any_of(
+    "how (?:much|many) (?:more|less|fewer|[a-z]+er(?=.* than )), how much [a-z]+er, by how (?:much|many)"
+)
 CORRELATION = any_of("correlat[a-z]*")
 NEGATION = any_of("not, no, non(?!-unique), never, without, except, excluding, other than, outside, [a-z]+n't")
 BLANK = any_of("null, nulls, missing, blank, blanks, empty, unknown")
@@ -53,7 +62,7 @@ ABOVE_AVERAGE = any_of("(?:above|over|[a-z]+ than|below|under)[ -](?:the |an? )?
 
 YES_OR_NO = re.compile(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have|had|can(?! you)|will|would(?! you))\b")
 ASKS_WHICH = any_of("which, who, whose, whom, where, when")
-WHICH_OF_TWO = re.compile(r"^(?:which|who|what)\b.*\b(?:more|less|fewer|[a-z]+er)\b.*\bor\b")
+WHICH_OF_TWO = re.compile(r"^(?:which|who|what)\b.*\b(?:more|less|fewer|(?!either|whether)[a-z]+er)\b.*\bor\b")
 LIKELY = any_of("often, likely, frequently")
 _A_FEW_WORDS = "(?: [a-z]+)?" * 3
 COMPARISONS = {
@@ -73,9 +82,9 @@ RELATIVE_TIME = any_of(
 )
 ALTERS_THE_MEASURE = any_of(
     "los[est]+, losing, grew, grow[a-z]*, increase[ds]?, decrease[ds]?, declined?, change[ds]?, margin, ratio, "
-    "cumulative, running, moving, forecast, predict, variance, mode, weighted, outliers?"
+    "cumulative, running, moving, forecast, predict, mode, weighted, outliers?"
 )
-OR_MORE = re.compile(r"\+|(?: [a-z]+)? (?:or|and) (?:more|higher|above|over|older|later|greater|up)\b")
+OR_MORE = re.compile(r"\+| onwards?\b|(?: [a-z]+)? (?:or|and) (?:more|higher|above|over|older|later|greater|up)\b")
 OR_LESS = re.compile(r"(?: [a-z]+)? (?:or|and) (?:less|fewer|lower|below|under|younger|earlier)\b")
 LESSER = any_of("less, fewer, lower, smaller, shorter, younger, cheaper, lighter, earlier, worse, below, under")
 BEFORE_A_SUBJECT = re.compile(
@@ -107,8 +116,23 @@ OVERVIEW = re.compile(
     r"\b(?:describe|summari[sz]e|overview|summary of|tell me about|what(?:'s| is) in|(?:what|which|how many|list the) "
     r"(?:are the )?(?:columns|tables|fields))\b"
 )
-ON_FORMAT = re.compile(r"(?:^|(?<=[.?!] ))(?:answer|reply|respond|the answer|if there (?:are|is))\b[^.?!]*[.?!]?")
 
+OF_ANY_SCHEMA = word_set("ref tbl dim fact")
+FREE_TEXT = word_set("remark comment note description text review")
+OF_A_COUNT = word_set("num number no nr n count cnt")
+UNITS = word_set(
+    "kg g lb oz km mi m cm mm ft sec second min minute hour usd eur gbp dollar euro k thousand million billion mb gb"
+)
+PEOPLE = word_set(
+    "winner player author artist person employee customer client driver owner manager director actor user member "
+    "student teacher creator seller buyer agent rep athlete candidate founder ceo"
+)
+PLACES = word_set("place birthplace location city town country state region origin site venue address")
+PAST_FORMS = word_set(
+    "won spoken written wrote born built sent held run ran known shown seen saw gave took lent kept met left drawn "
+    "grown chosen driven flown taught brought caught led lost read said told begun began done eaten own lie live "
+    "speak play serve occur win happen charge hold"
+)
 QUALIFIERS = word_set("id ids level type category kind amount code index")
 OF_ANY_TABLE = word_set(
     "row record entry line element entity observation case instance data dataset database table file sheet "
@@ -134,7 +158,8 @@ IDLE_WORDS = word_set(
     "compared regard respect along now instead again then them actually strictly week percentile chart plot graph bar "
     "pie line scatter histogram heatmap dollar euro pound kg kilogram gram meter metre cm ids wise terms recent "
     "recently someone provide provided associate start started end ended picked dropped information info detail "
-    "everything thing common least set use using"
+    "everything thing common least set use using corresponding correspond respective well like want just inclusive "
+    "exactly currently total overall possible along order ranked ever still already individual"
 )
 
 # A word on the left may stand for a column with any word on the right.
@@ -146,7 +171,11 @@ STANDS_FOR = {
     "far farther farthest furthest mile km kilometer kilometre": "distance mile km",
     "fast faster fastest slow slower slowest": "speed",
     "hot hottest cold coldest": "temperature temp",
-    "expensive cheap cheaper cheapest priciest dearest costly cost price": "price cost fare",
+    "expensive cheap cheaper cheapest priciest dearest costly costliest cost price": "price cost fare",
+    "fee bill charge": "fee charge price",
+    "people person": "individual people person",
+    "feet foot": "ft",
+    "pound": "lb",
     "earn earner earning pay paid salary wage income": "salary wage income pay earning",
     "revenue sale turnover money": "revenue sale turnover",
     "profitable": "profit",
@@ -163,10 +192,33 @@ STANDS_FOR = {
     "identifier ids": "id",
     "title name": "title name",
     "number": "no num nr",
+    "film movie": "film movie",
+    "born": "birth",
+    "altitude elevation": "altitude elevation",
+    "favourite": "favorite",
+    "colour": "color",
+    "kid child": "children",
+    "maker manufacturer brand": "maker manufacturer brand make",
+    "job occupation profession": "job occupation profession",
     "description": "desc",
     "temperature": "temp",
     "amount": "amt",
     "level tier": "level tier",
+}
+ABBREVIATIONS = {
+    "fname": "first name",
+    "firstname": "first name",
+    "lname": "last name",
+    "lastname": "last name",
+    "surname": "last name",
+    "dob": "date birth",
+    "lat": "latitude",
+    "lon": "longitude",
+    "lng": "longitude",
+    "qty": "quantity",
+    "dept": "department",
+    "addr": "address",
+    "yr": "year",
 }
 # Likewise for a column's values.
 STANDS_FOR_VALUE = {
@@ -175,3 +227,8 @@ STANDS_FOR_VALUE = {
     "card": "credit",
     "american us": "usa",
 }
+
+
+def is_a_verb(words: str) -> bool:
+    last = words.lower().rpartition(" ")[2]
+    return last.endswith(("ed", "ing")) or last.removesuffix("s") in PAST_FORMS

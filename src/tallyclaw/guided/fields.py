@@ -13,6 +13,7 @@ from tallyclaw.guided import english
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.query.profile import ColumnProfile
 from tallyclaw.query.tables import GLANCE_ROWS, Column, Table
+from tallyclaw.quoting import quote_name
 
 DATE_PARTS = {
     "year": "year({0})",
@@ -22,8 +23,15 @@ DATE_PARTS = {
     "weekday": "dayname({0})",
     "day": "CAST({0} AS DATE)",
     "hour": "hour({0})",
+    "month number": "month({0})",
     "month name": "monthname({0})",
     "quarter name": "'Q' || quarter({0})",
+}
+_SHAPES = {
+    "BIGINT": r"0|-?[1-9]\d*",
+    "DOUBLE": r"-?(0|[1-9]\d*)(\.\d+)?",
+    "DATE": r"\d\d\d\d-\d\d-\d\d",
+    "TIMESTAMP": r"\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?",
 }
 _NAMES_A_ROW = ("name", "title")
 _QUOTIENT = "{0} / nullif({1}, 0)"
@@ -62,6 +70,15 @@ class Field:
         return self.template == "{0}"
 
     @property
+    def is_as_stored(self) -> bool:
+        """But perhaps for its type."""
+        return self.is_column or (self.template.startswith("CAST({0} AS ") and self.label == self.column.name)
+
+    @property
+    def is_a_length(self) -> bool:
+        return self.template.startswith("len")
+
+    @property
     def is_quotient(self) -> bool:
         return self.template.endswith(_QUOTIENT)
 
@@ -71,19 +88,35 @@ class Field:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return telling_words(self.label)
+        return tuple(" ".join(english.ABBREVIATIONS.get(word, word) for word in telling_words(self.label)).split())
+
+    @cached_property
+    def short_names(self) -> list[tuple[str, ...]]:
+        """What is left of `Weight (kg)` without its unit, and of `retweet_count` without its count."""
+        if self.kind is not Kind.AMOUNT or not self.words:
+            return []
+        bare = telling_words(re.sub(r"\s*[(\[].*[)\]]$", "", self.label))
+        bare = bare[:-1] if bare[1:] and bare[-1] in english.UNITS else bare
+        uncounted = tuple(word for word in bare if word not in english.OF_A_COUNT)
+        is_an_id = self.words[-1] in ("number", "no") and len(uncounted) == 1
+        return [name for name in dict.fromkeys([bare, () if is_an_id else uncounted]) if name and name != self.words]
 
     def glance(self, catalog: Catalog) -> ColumnProfile:
         return catalog.glance(self.table, self.column)
 
     def is_mostly_distinct(self, catalog: Catalog) -> bool:
         """It tells rows apart, more than it sorts them into groups."""
-        return self.is_column and self.glance(catalog).distinct * 2 > min(self.table.row_count, GLANCE_ROWS)
+        return self.is_as_stored and self.glance(catalog).distinct * 2 > min(self.table.row_count, GLANCE_ROWS)
 
 
 def telling_words(name: str) -> tuple[str, ...]:
     words = words_of(spaced(name))
     return tuple(word for word in words if word not in FILLER) or words
+
+
+def words_of_table(table: Table) -> tuple[str, ...]:
+    words = telling_words(table.label or table.name)
+    return tuple(word for word in words if word not in english.OF_ANY_SCHEMA) or words
 
 
 def snake(name: str) -> str:
@@ -94,9 +127,43 @@ def columns_of(table: Table) -> list[Field]:
     return [Field(column.name, _kind(column), ((table, column),)) for column in table.columns]
 
 
+def typed_columns(table: Table, catalog: Catalog) -> list[Field]:
+    """A database often keeps numbers and dates as text. If every cell is one, the column counts as such."""
+    return [_as_its_cells_are(field, catalog) if field.column.is_text else field for field in columns_of(table)]
+
+
+def _as_its_cells_are(field: Field, catalog: Catalog) -> Field:
+    common = [value for value, _ in field.glance(catalog).common] if not field.table.live else []
+    for kind, shape in _SHAPES.items():
+        if common and all(re.fullmatch(shape, value) for value in common):
+            name, table = quote_name(field.label), quote_name(field.table.name)
+            misfit = f"NOT regexp_full_match({name}, '{shape}') OR TRY_CAST({name} AS {kind}) IS NULL"
+            if not catalog.router.all_rows(f"SELECT 1 FROM {table} WHERE {name} IS NOT NULL AND ({misfit}) LIMIT 1"):
+                return Field(field.label, _kind(Column(field.label, kind)), field.sources, f"CAST({{0}} AS {kind})")
+    return field
+
+
+def length_of(field: Field, *, in_words: bool) -> Field:
+    if in_words:
+        return Field(
+            f"words_in_{snake(field.label)}", Kind.AMOUNT, field.sources, r"len(regexp_extract_all({0}, '\S+'))"
+        )
+    return Field(f"length_of_{snake(field.label)}", Kind.AMOUNT, field.sources, "length({0})")
+
+
+def place_in(table: Table) -> Field:
+    return Field("row", Kind.CODE, ((table, table.columns[0]),), "row_number() OVER ()")
+
+
+def field_named(table: Table, name: str) -> Field:
+    return next(field for field in columns_of(table) if field.label.lower() == name.lower())
+
+
 def date_part(field: Field, part: str) -> Field:
-    kind = Kind.CODE if part in ("year", "hour") else Kind.TIME if part in ("day", "week") else Kind.TEXT
-    return Field(f"{snake(field.label)}_{snake(part)}", kind, field.sources, DATE_PARTS[part])
+    kind = (
+        Kind.CODE if part in ("year", "hour", "month number") else Kind.TIME if part in ("day", "week") else Kind.TEXT
+    )
+    return Field(f"{snake(field.label)}_{snake(part)}", kind, field.sources, DATE_PARTS[part].format(field.template))
 
 
 def revenues(fields: Sequence[Field]) -> Iterator[Field]:
@@ -126,6 +193,7 @@ def naming_field(table: Table, catalog: Catalog) -> Field | None:
         field for field in fields if field.kind is Kind.TEXT and field.words[-1:] and field.words[-1] in _NAMES_A_ROW
     ]
     keys = (field for field in fields[:4] if field.kind is not Kind.AMOUNT and field.is_mostly_distinct(catalog))
+    named = sorted(named, key=lambda field: not field.is_mostly_distinct(catalog))
     return next(iter(named), None) or min(keys, key=lambda field: field.kind is not Kind.TEXT, default=None)
 
 

@@ -28,7 +28,8 @@ def links_among(catalog: Catalog, wanted: Sequence[Table]) -> list[Link]:
 def path_to(target: Table, joined: Sequence[Table], links: Sequence[Link]) -> list[Link] | None:
     """The fewest joins that reach `target` from any table that is joined already."""
     paths: dict[str, list[Link]] = {table.name: [] for table in joined}
-    both_ways = [*links, *(link.reversed() for link in links)]
+    # Of two ways that are as short, that through the narrower table is likelier to be the tables' own relation.
+    both_ways = sorted([*links, *(link.reversed() for link in links)], key=lambda link: len(link.table.columns))
     while target.name not in paths:
         steps = [link for link in both_ways if link.table.name in paths and link.other.name not in paths]
         if not steps:

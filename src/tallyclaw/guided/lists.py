@@ -5,7 +5,7 @@ import re
 import sqlglot
 from sqlglot import exp
 
-from tallyclaw.guided.fields import Field
+from tallyclaw.guided.fields import Field, Kind, snake
 from tallyclaw.query.catalog import Catalog
 
 _ITEMS_OF_TEXT = (
@@ -24,6 +24,11 @@ def item_like(phrase: str, cell: str) -> str | None:
     """The item of a list, as the cell spells it, that is this phrase."""
     found = re.search(rf"""(?:^\[|, ?)['"]?({re.escape(phrase)})['"]?(?:,|\]$)""", cell, re.IGNORECASE)
     return found[1] if found else None
+
+
+def count_of_items(field: Field) -> Field:
+    items = _ITEMS_OF_TEXT if field.column.is_text else "{0}"
+    return Field(f"number_of_{snake(field.label)}", Kind.AMOUNT, field.sources, f"coalesce(len({items}), 0)")
 
 
 def items_of(field: Field, column: exp.Expr) -> exp.Expr:

@@ -7,15 +7,23 @@ from sqlglot.dialects.duckdb import DuckDB
 
 from tallyclaw.guided.fields import Field, snake
 from tallyclaw.guided.reading import Reading
+from tallyclaw.query.tables import Table
 
 _KEYWORDS = {word.lower() for word in DuckDB.Tokenizer.KEYWORDS} - {"date", "time", "text", "year", "first", "next"}
 
 
 class Names:
     def __init__(self, reading: Reading) -> None:
-        self.table = _plain(snake(reading.tables[0].label or reading.tables[0].name))
+        self.tables: dict[str, Table] = {}
+        self.table = self.of_table(reading.tables[0])
         self.fields: dict[str, Field] = {}
         self._uses = Counter(snake(column.name) for table in reading.tables for column in table.columns)
+
+    def of_table(self, table: Table) -> str:
+        name = _plain(snake(table.label or table.name))
+        while self.tables.setdefault(name, table) is not table:
+            name += "_"
+        return name
 
     def of(self, field: Field) -> str:
         if known := next((name for name, each in self.fields.items() if each == field), None):

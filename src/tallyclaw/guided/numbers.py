@@ -23,6 +23,7 @@ _EXTREME = re.compile(f"{english.HIGHEST.pattern}|{english.LOWEST.pattern}")
 class Numbers:
     limit: int | None = None
     limit_at: Span | None = None
+    wants_all: bool = False
     skip: int = 0
     """One for "the second highest"."""
     percentile: str | None = None
@@ -104,7 +105,7 @@ def comparison_ending(text: str) -> tuple[int, str] | None:
 
 
 def _is_limit(value: Decimal, before: str, after: str) -> bool:
-    if value != int(value) or not 1 <= value <= 1000:
+    if value != int(value) or not 1 <= value <= 1000 or re.match(r" (?:[b-df-hj-np-tv-z]{1,3}|ghz|mhz)\b", after):
         return False
     is_beside_extreme = ends_with(_EXTREME, before) or _EXTREME.match(after.lstrip())
     return bool(is_beside_extreme or (ends_with(english.BEFORE_A_LIMIT, before) and re.match(r" +[a-z(§]", after)))

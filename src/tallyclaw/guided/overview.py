@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tallyclaw.guided import english
-from tallyclaw.guided.mentions import table_mentions
 from tallyclaw.guided.question import Question
+from tallyclaw.guided.table_names import table_mentions
 from tallyclaw.query.catalog import Catalog
 from tallyclaw.quoting import quote_name, quote_text
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from tallyclaw.evidence.figures.vocabulary import FILLER
 from tallyclaw.evidence.figures.words import Span, Token, fold, tokens
 from tallyclaw.guided import english
+from tallyclaw.guided.rewording import QUOTED, reworded
 
-_QUOTED = re.compile(r"""(?<![\w'])(?:'(.+?)'|"(.+?)"|“(.+?)”|‘(.+?)’|`(.+?)`)(?!\w)""")
 _CUES = [
     value for value in vars(english).values() if isinstance(value, re.Pattern) and value.pattern.startswith("(?:(?<!")
 ] + [*english.STATISTICS.values(), *english.COMPARISONS.values()]
@@ -18,11 +18,10 @@ class Question:
     def __init__(self, text: str) -> None:
         text = " ".join(text.split())
         text = text[1:-1] if re.fullmatch(r'"[^"]+"', text) else text
-        on_format = [Span(*found.span()) for found in english.ON_FORMAT.finditer(fold(text)) if found.start()]
-        self.text = blanked(text, on_format).strip()
+        self.text = reworded(text)
         self.folded = fold(self.text)
         self.words = tokens(self.folded)
-        self.quoted = [Span(*found.span(found.lastindex or 0)) for found in _QUOTED.finditer(self.text)]
+        self.quoted = [Span(*found.span(found.lastindex or 0)) for found in QUOTED.finditer(self.text)]
 
     @cached_property
     def cues(self) -> list[Span]:

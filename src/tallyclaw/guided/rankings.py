@@ -1,17 +1,22 @@
 """Queries for "which has the most", "the top five" and "the second lowest"."""
 
+import re
 from dataclasses import dataclass
 
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.clauses import ORDERED, ROWS, Clauses, Cue
-from tallyclaw.guided.fields import Field, Kind
+from tallyclaw.guided.fields import Field, Kind, columns_of, field_named
+from tallyclaw.guided.lists import holds_lists
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated
 from tallyclaw.guided.reading import Reading
 from tallyclaw.query.tables import Table
 
 _MOST_SHOWN = 3
+_OF_GROUPS = ("most", "least", "best", "worst", "top", "fewest")
+_OF_THE_ONE = re.compile(r"\b(?:of|for) the (?!most|least)[\w§ -]+ (?:with|who|that|which)\b|\bof the (?:\w+ )?$")
+_ASKS_HOW_LONG = re.compile(r"\b(?:how|length|number of)\b")
 _PLACES = {"rank", "ranking", "position", "place"}
 
 
@@ -57,20 +62,22 @@ def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
             tail,
         )
         for field in shown[0]
-        if not key.of_rows or _sorts_into_groups(clauses, field, key)
+        if (_sorts_into_groups(clauses, field, key) if key.of_rows else not _is_one_row_each(clauses, field))
     )
-    is_of_one_row = any(word.word in ("single", "individual") for word in reading.question.words) or (
-        len(reading.tables) == 1 and reading.table_after(cue, 0) is not None
+    is_of_groups = by_group != NOTHING and cue.of(reading.cue_text) in _OF_GROUPS
+    only_sorts = reading.numbers.wants_all and not reading.cue(english.GROUPED) and not is_of_groups
+    if key.of_rows and (only_sorts or _is_of_one_row(reading, cue)):
+        return by_row
+    return by_group if is_of_groups else either(by_row, by_group)
+
+
+def _is_of_one_row(reading: Reading, cue: Cue) -> bool:
+    """As in "the largest single order", and "the role of the employee with the best pay"."""
+    return (
+        any(word.word in ("single", "individual") for word in reading.question.words)
+        or (len(reading.tables) == 1 and reading.table_after(cue, bool(reading.numbers.limit)) is not None)
+        or _OF_THE_ONE.search(reading.cue_text[: cue.start]) is not None
     )
-    is_of_groups = by_group != NOTHING and cue.of(reading.cue_text) in (
-        "most",
-        "least",
-        "best",
-        "worst",
-        "top",
-        "fewest",
-    )
-    return by_row if is_of_one_row and key.of_rows else by_group if is_of_groups else either(by_row, by_group)
 
 
 def _deciding_cue(clauses: Clauses) -> Cue:
@@ -94,17 +101,22 @@ def _key(clauses: Clauses, cue: Cue) -> Key:
     own = _own_mention(reading, cue)
     if key := _by_statistic(clauses, cue, own):
         return key
-    counts = word in ("most", "least", "fewest")
+    counts = word in ("most", "least", "fewest", "more", "fewer") or bool(
+        re.compile(r" (?:amount|no) of").match(reading.question.folded, cue.end)
+    )
     following = own or reading.after(cue, 2, Kind.AMOUNT, among=reading.free)
     if following is None and not counts:
         following = reading.after(cue, 0, *ORDERED, among=[each for each in reading.free if not each.is_faint])
     if counts and clauses.counts_rows(cue) and not (following and reading.question.distance(cue, following) == 0):
-        counted = reading.after(cue, 0, among=reading.free[1:])
+        counted = reading.after(
+            cue, 0, among=[each for each in reading.free[1:] if each.is_whole and each.fields != reading.free[0].fields]
+        )
         return Key(of_groups=clauses.count(cue)[0] if counted else ROWS, mention=counted)
     if mention := following or _any_amount(clauses, cue):
         return _by_amount(clauses, mention)
     if word in ("latest", "newest", "earliest", "oldest") or reading.cue_text[cue.end :].startswith(" recent"):
-        return Key(tuple(clauses.times()))
+        years = [each for each in columns_of(reading.tables[0]) if each.kind is Kind.CODE and "year" in each.words]
+        return Key(tuple(clauses.times() or years))
     if not counts and (implied := clauses.implied_amount(cue)):
         return _by_amount(clauses, implied)
     has_object = reading.after(cue, 1) in reading.free[1:] or any(
@@ -129,7 +141,15 @@ def _by_statistic(clauses: Clauses, cue: Cue, own: Mention | None) -> Key | None
         is_afterthought = clauses.reading.question.before(statistic, 1).strip() in ("on", "in")
         if own and is_afterthought:
             return Key(of_groups=clauses.any_field(own.fields, f"{statistic.function}({{}})"), mention=own)
-        if statistic.start > cue.start or is_afterthought:
+        is_its_subject = clauses.reading.question.distance(statistic, cue) <= 2 and not clauses.reading.cue_text[
+            cue.end :
+        ].strip("?. ")
+        if (
+            statistic.start > cue.start
+            or is_afterthought
+            or is_its_subject
+            or (clauses.reading.numbers.wants_all and not own)
+        ):
             measure, mention = clauses.measure(statistic)
             if mention and statistic.function == "COUNT" and mention.of_kind(Kind.AMOUNT):
                 return _by_amount(clauses, mention)
@@ -140,6 +160,8 @@ def _by_statistic(clauses: Clauses, cue: Cue, own: Mention | None) -> Key | None
 def _any_amount(clauses: Clauses, cue: Cue) -> Mention | None:
     reading = clauses.reading
     amounts = [each for each in reading.free if each.of_kind(Kind.AMOUNT)]
+    if reading.table_after(cue, 0) and cue.of(reading.cue_text) in ("busiest", "quietest"):
+        return None
     following = [each for each in amounts if each.start > cue.start]
     return next(iter(following), None) or next(reversed(amounts), None)
 
@@ -162,6 +184,17 @@ def _sorts_into_groups(clauses: Clauses, field: Field, key: Key) -> bool:
     return field.kind is not Kind.AMOUNT and (is_across_tables or not field.is_mostly_distinct(clauses.reading.catalog))
 
 
+def _is_one_row_each(clauses: Clauses, field: Field) -> bool:
+    """Every group would then tie."""
+    reading = clauses.reading
+    return (
+        len(reading.tables) == 1
+        and field.is_column
+        and not holds_lists(field, reading.catalog)
+        and field.glance(reading.catalog).distinct == field.table.row_count > 2
+    )
+
+
 def _shown(clauses: Clauses, cue: Cue, key: Key) -> list[list[Field]]:
     """For each column to show, the fields that it could be."""
     reading = clauses.reading
@@ -169,25 +202,38 @@ def _shown(clauses: Clauses, cue: Cue, key: Key) -> list[list[Field]]:
     mentions = [
         each for each in reading.free if each is not key.mention and not (key.of_rows and {*each.fields} & keyed)
     ]
-    mentions.sort(key=lambda mention: mention is not key.subject)
-    subject = _subject_table(clauses, cue)
-    shown = list(dict.fromkeys(mention.fields for mention in mentions))
-    asks_for_value = any(
-        each is not key.mention and each.end < cue.start and {*each.fields} & keyed for each in reading.free
-    )
-    asks_which = reading.cue(english.ASKS_WHICH)
+    if key.mention and not any(each.start < cue.start for each in mentions):
+        mentions = [each for each in mentions if not _only_qualifies(reading, each, key.mention)]
+    mentions = clauses.asked_for(sorted(mentions, key=lambda mention: mention is not key.subject))
+    if shown := list(dict.fromkeys(mention.fields for mention in mentions)):
+        return [list(fields) for fields in shown[:_MOST_SHOWN]]
+    if key.of_rows and key.of_rows[0].is_a_length and not _ASKS_HOW_LONG.search(reading.question.folded):
+        return [[field_named(key.of_rows[0].table, key.of_rows[0].column.name)]]
+    if any(each is not key.mention and each.end < cue.start and {*each.fields} & keyed for each in reading.free):
+        return []
+    subject, asks_which = _subject_table(clauses, cue, key), reading.cue(english.ASKS_WHICH)
     asks_for_rows = english.FIND_THE_ROW.match(reading.cue_text) and clauses.naming()
-    if not shown and not asks_for_value and (subject or not key.of_rows or asks_which or asks_for_rows):
-        is_of_nothing = not key.of_rows and len(reading.tables) == 1 and not asks_which
-        return [[] if is_of_nothing else clauses.naming(subject)]
-    return [list(fields) for fields in shown[:_MOST_SHOWN]]
+    if not (subject or not key.of_rows or asks_which or asks_for_rows) or any(each.is_a_length for each in key.of_rows):
+        return []
+    return [[] if not key.of_rows and len(reading.tables) == 1 and not asks_which else clauses.naming(subject)]
 
 
-def _subject_table(clauses: Clauses, cue: Span) -> Table | None:
+def _only_qualifies(reading: Reading, mention: Mention, key: Mention) -> bool:
+    """As "mothers" does in "the largest gains among mothers who smoke"."""
+    gap = reading.cue_text[key.end : mention.start]
+    is_in_a_clause = not mention.is_whole or re.search(r"\b(?:among|who|that)\b", gap) is not None
+    is_the_time = reading.cue_text.startswith("when") and mention.of_kind(Kind.TIME, Kind.CODE)
+    return len(gap) > 1 and is_in_a_clause and not is_the_time and not re.search(r"[.?,]", gap)
+
+
+def _subject_table(clauses: Clauses, cue: Span, key: Key) -> Table | None:
     reading = clauses.reading
     is_before_key = reading.after(cue, 0, *ORDERED) is None or any(each.overlaps(cue) for each in reading.mentions)
     earlier = next((table for span, table in reading.named_tables if span.end <= cue.start), None)
-    return earlier or (reading.table_after(cue, 1) if is_before_key else None)
+    # In "the most expensive journal", the key is an adjective.
+    ends = key.mention.end if key.mention and cue.of(reading.cue_text) in ("most", "least") else None
+    qualified = next((table for span, table in reading.named_tables if span.start - 1 == ends), None)
+    return earlier or qualified or (reading.table_after(cue, 1) if is_before_key else None)
 
 
 def _is_of_the_top(clauses: Clauses, statistic: Cue, cue: Cue, key: Key) -> bool:
@@ -222,6 +268,8 @@ def _order_rows(clauses: Clauses, cue: Cue, key: Key) -> Pattern:
 def _limit(clauses: Clauses, cue: Cue, *, has_subject: bool) -> str:
     reading = clauses.reading
     numbers = reading.numbers
+    if numbers.wants_all:
+        return ""
     if numbers.skip:
         return f" LIMIT 1 OFFSET {numbers.skip}"
     first = next((each for each in reading.free[:1] if each.start < cue.start or cue.start == 0), None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided.conditions import Bound, Condition
 from tallyclaw.guided.fields import Kind
-from tallyclaw.guided.mentions import Mention
+from tallyclaw.guided.mentions import Mention, Named
 from tallyclaw.guided.numbers import Numbers
 from tallyclaw.guided.question import Question
 from tallyclaw.query.catalog import Catalog
@@ -38,7 +38,7 @@ class Reading:
     catalog: Catalog
     tables: list[Table]
     """The first is the one that the question is about."""
-    named_tables: list[tuple[Span, Table]]
+    named_tables: Named
     mentions: list[Mention]
     conditions: list[Condition]
     numbers: Numbers

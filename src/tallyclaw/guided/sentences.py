@@ -1,7 +1,6 @@
 """A result in words. Code puts every figure in, and says what the query computed, whatever was asked."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -9,36 +8,14 @@ from sqlglot import exp
 
 from tallyclaw.evidence.cells import is_quantity, show_cell
 from tallyclaw.evidence.results import Result
-from tallyclaw.guided.fields import snake
+from tallyclaw.guided.spelling_out import STATISTICS, as_text, conditions_in, in_words, joined
 from tallyclaw.query.arrow import Row
 from tallyclaw.query.guard import parse_query
+from tallyclaw.wording import capitalised
 
 _LISTED = 12
 _PAIRS_LISTED = 6
 _ROWS_COMPARED = 10_000
-_LONGEST_CELL = 120
-_STATISTICS = {
-    "avg": "average {}",
-    "sum": "sum of {}",
-    "median": "median {}",
-    "max": "highest {}",
-    "min": "lowest {}",
-    "stddev": "standard deviation of {}",
-    "distinct": "number of distinct {} values",
-    "count": "count of {}",
-    "spread": "spread of {}",
-    "correlation": "correlation of {}",
-}
-_OPERATORS = {
-    exp.EQ: "is",
-    exp.NEQ: "is not",
-    exp.GT: "is above",
-    exp.GTE: "is at least",
-    exp.LT: "is below",
-    exp.LTE: "is at most",
-    exp.ILike: "contains",
-    exp.Like: "contains",
-}
 
 
 def wordings(result: Result, ranking: Result | None = None) -> Iterator[str]:
@@ -61,8 +38,8 @@ class _Wording:
         self._query = query
         self._names = [column.name for column in result.columns]
         conditions = [clause.this for name in ("where", "having") if (clause := query.args.get(name))]
-        described = [text for condition in conditions for text in _conditions(condition)]
-        self.where = f" where {_joined(described)}" if described else ""
+        described = [text for condition in conditions for text in conditions_in(condition)]
+        self.where = f" where {joined(described)}" if described else ""
 
     def of_one_row(self, ranking: Result | None) -> Iterator[str]:
         [row] = self.rows
@@ -72,18 +49,18 @@ class _Wording:
         if (extreme := self._extreme()) and len(row) > 1:
             lead = f"{self._label(row)} has the {extreme} {self._measure(-1)}{self.where}: {self._cell(row, -1)}"
             others = [f"Its {self._measure(at)} is {self._cell(row, at)}." for at in range(1, len(row) - 1)]
-            yield " ".join([_capital(f"{lead}{self._ties(ranking)}."), *others])
-            yield _capital(f"{self._label(row)} has the {extreme} {self._measure(-1)}{self.where}.")
+            yield " ".join([capitalised(f"{lead}{self._ties(ranking)}."), *others])
+            yield capitalised(f"{self._label(row)} has the {extreme} {self._measure(-1)}{self.where}.")
         facts = [f"the {self._measure(at)} is {self._cell(row, at)}" for at in range(min(len(row), _LISTED))]
         if len(facts) == 1 and not self._measure(0).startswith("percentage"):
             yield f"The {self._measure(0)}{self.where} is {self._cell(row, 0)}."
-        yield _capital(f"{self.where.strip()}{', ' * bool(self.where)}{_joined(facts)}.")
+        yield capitalised(f"{self.where.strip()}{', ' * bool(self.where)}{joined(facts)}.")
 
     def of_rows(self) -> Iterator[str]:
         rows, count = self.rows, self._result.row_count
         if len(self._names) == 1 and count <= _LISTED:
             extreme = f"{self._extreme()} " if self._extreme() and not self._query.args.get("group") else ""
-            listed = _joined([self._cell(row, 0) for row in rows])
+            listed = joined([self._cell(row, 0) for row in rows])
             yield f"The {extreme}values of {self._measure(0)}{self.where} are {listed}."
         has_labels = len(self._names) > 1 and all(_is_number(row[-1]) or row[-1] is None for row in rows)
         is_summary = (
@@ -96,10 +73,13 @@ class _Wording:
             high, low = max(known, key=lambda row: row[-1]), min(known, key=lambda row: row[-1])
             scope = "Of those listed, " * bool(self._query.args.get("limit"))
             first = f"{self._label(high, whole=True)} has the highest {self._measure(-1)}{self.where}"
-            yield _capital(f"{scope}{first}: {self._cell(high, -1)}. ") + _capital(
+            yield capitalised(f"{scope}{first}: {self._cell(high, -1)}. ") + capitalised(
                 f"{self._label(low, whole=True)} has the lowest: {self._cell(low, -1)}."
             )
         if not self._result.truncated:
+            measures = [self._measure(at) for at in range(len(self._names))]
+            of = f" of {joined(measures)}" * (len(measures) <= _PAIRS_LISTED)
+            yield f"The result has {count:,} rows{of}{self.where}."
             yield f"The result has {count:,} rows{self.where}."
 
     def _extreme(self) -> str | None:
@@ -122,7 +102,7 @@ class _Wording:
             row for row in (ranking.rows() if ranking else []) if row[-1] == self.rows[0][-1] and row != self.rows[0]
         ]
         labels = list(dict.fromkeys(self._label(row) for row in tied if row[0] != self.rows[0][0]))
-        return f". It is tied with {_joined(labels) if len(labels) <= 3 else 'several others'}" if labels else ""
+        return f". It is tied with {joined(labels) if len(labels) <= 3 else 'several others'}" if labels else ""
 
     def _label(self, row: Row, *, whole: bool = False) -> str:
         places = range(len(row) - 1) if whole else range(1)
@@ -138,107 +118,24 @@ class _Wording:
             return "number of rows"
         if statistic == "percent" and item is not None and not isinstance(item, exp.Column):
             counted = item.find(exp.Filter)
-            which = f" in which {_joined(_conditions(counted.expression.this))}" if counted else ""
-            return f"percentage of {_words(rest.removeprefix('of_')) or 'rows'}{which}"
+            which = f" in which {joined(conditions_in(counted.expression.this))}" if counted else ""
+            return f"percentage of {in_words(rest.removeprefix('of_')) or 'rows'}{which}"
         is_computed = item is not None and not isinstance(item, exp.Column) and rest
-        return _STATISTICS[statistic].format(_words(rest)) if is_computed and statistic in _STATISTICS else _words(name)
+        return (
+            STATISTICS[statistic].format(in_words(rest)) if is_computed and statistic in STATISTICS else in_words(name)
+        )
 
     def _cell(self, row: Row, at: int) -> str:
         is_percent = self._measure(at).startswith("percentage of") and row[at] is not None
-        return _as_text(show_cell(row[at], self._names[at]) or "(blank)") + "%" * is_percent
-
-
-def _conditions(condition: exp.Expr) -> list[str]:
-    """Without the tests for blanks that only keep a blank from being an answer."""
-    parts = condition.flatten() if isinstance(condition, exp.And) else [condition]
-    return [text for part in parts if (text := _condition(part))]
-
-
-def _condition(test: exp.Expr, *, negated: bool = False) -> str:
-    test = test.unnest()
-    negated = negated or bool(test.args.get("negate"))
-    verb = "is not" if negated else "is"
-    match test:
-        case exp.Not():
-            return _condition(test.this, negated=not negated)
-        case exp.Or():
-            return " or ".join(_condition(part) for part in test.flatten())
-        case exp.Is():
-            return (
-                ""
-                if negated and test.find_ancestor(exp.Where) and _is_grouped_on(test)
-                else f"{_operand(test.this)} {verb} blank"
-            )
-        case exp.In() if test.args.get("query"):
-            return f"{_operand(test.this)} {verb} in {test.args['query'].find(exp.Table).name}"
-        case exp.In():
-            return f"{_operand(test.this)} {verb} {' or '.join(map(_operand, test.expressions))}"
-        case exp.ArrayOverlaps():
-            items = " or ".join(map(_operand, test.expression.expressions))
-            return f"{_words(next(test.this.find_all(exp.Column)).name)} {'lacks' if negated else 'includes'} {items}"
-        case exp.Between():
-            return (
-                f"{_operand(test.this)} {verb} between {_operand(test.args['low'])} and {_operand(test.args['high'])}"
-            )
-        case exp.Binary() if type(test) in _OPERATORS:
-            operator = _OPERATORS[type(test)]
-            denied = "does not contain" if operator == "contains" else f"is not {operator[3:]}".strip()
-            operand = _operand(test.expression).strip("%" if operator == "contains" else "")
-            return f"{_operand(test.this)} {denied if negated else operator} {operand}"
-    return "the query's condition holds"
-
-
-def _is_grouped_on(test: exp.Expr) -> bool:
-    query = test.find_ancestor(exp.Select)
-    return query is not None and test.this in [item.unalias() for item in query.expressions]
-
-
-def _operand(value: exp.Expr) -> str:
-    if isinstance(value, exp.Literal) and value.is_number and value.name in ("0", "1"):
-        # Code may have put it there, for a flag, and then it is no figure of the user's.
-        return "zero" if value.name == "0" else "one"
-    if isinstance(value, exp.Literal | exp.Neg):
-        return _as_text(value.name if isinstance(value, exp.Literal) else value.sql())
-    if isinstance(value, exp.Boolean):
-        return "yes" if value.this else "no"
-    if isinstance(value, exp.Subquery):
-        return "its average" if value.find(exp.Avg) else "that of other rows"
-    columns = " times ".join(_words(column.name) for column in value.find_all(exp.Column))
-    if isinstance(value, exp.AggFunc):
-        statistic = "distinct" if value.find(exp.Distinct) else value.key
-        return "the " + (_STATISTICS.get(statistic, "{}").format(columns) if columns else "number of rows")
-    parts = {"year": "year", "hour": "hour", "monthname": "month", "'q' || quarter": "quarter", "dayname": "weekday"}
-    part = next(
-        (name for function, name in parts.items() if value.sql("duckdb").lower().startswith(f"{function}(")), None
-    )
-    return f"the {part} of {columns}" if part else columns or _as_text(value.sql("duckdb"))
-
-
-def _words(name: str) -> str:
-    return _as_text(name if " " in name or name.isupper() else snake(name).replace("_", " ") or name)
-
-
-def _as_text(cell: str) -> str:
-    """An answer is Markdown, and a cell must not be."""
-    line = " ".join(cell.split())
-    line = f"{line[:_LONGEST_CELL]}…" if len(line) > _LONGEST_CELL else line
-    return re.sub(r"[\\*`]|\](?=\()|<(?=[A-Za-z/])|(?<![^\W_])_|^[#>]|\{(?=\{)", r"\\\g<0>", line)
+        return as_text(show_cell(row[at], self._names[at]) or "(blank)") + "%" * is_percent
 
 
 def _named(column: str, label: Any, text: str) -> str:
     """ "Hour 18" and "remote = yes", but "Queens" and "2024"."""
     if text.lower() in ("yes", "no"):
-        return f"{_words(column)} = {text}"
-    return f"{_words(column)} {text}" if _is_number(label) and not 1900 <= label <= 2100 else text
+        return f"{in_words(column)} = {text}"
+    return f"{in_words(column)} {text}" if _is_number(label) and not 1900 <= label <= 2100 else text
 
 
 def _is_number(cell: Any) -> bool:
     return isinstance(cell, int | float | Decimal) and not isinstance(cell, bool)
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
-
-
-def _capital(sentence: str) -> str:
-    return sentence[:1].upper() + sentence[1:]

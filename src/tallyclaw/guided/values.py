@@ -10,7 +10,7 @@ from tallyclaw.evidence.figures.vocabulary import FILLER
 from tallyclaw.evidence.figures.words import Span, Token, fold, stem
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
-from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, telling_words
+from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, telling_words, typed_columns
 from tallyclaw.guided.lists import holds_lists, item_like
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.numbers import comparison_ending
@@ -21,6 +21,7 @@ from tallyclaw.query.tables import Table
 from tallyclaw.quoting import quote_text
 
 _MOST_SEARCHED = 60
+_FEW_VALUES = 20
 _STANDS_FOR = {
     (word, meant)
     for words, meanings in english.STANDS_FOR_VALUE.items()
@@ -39,10 +40,12 @@ def values_in(
     whole = [found for table in tables for found in _whole_values(question, table, catalog)]
     kept = _longest([(span, test) for span, test in whole if _is_meant(question, span, test, mentions)], [])
     named = [word for mention in mentions if mention.is_whole for word in mention.words]
+    kept = [_in_categories(each, mentions, catalog) for each in kept]
     loose = [found for table in tables for found in _loose_values(question, table, catalog, [*kept, *named])]
+    kept += _longest([*_letters(question, mentions, catalog)], kept)
     kept += _longest([found for found in loose if not _is_part_of_name(found[0], mentions)], kept)
-    fields = [field for table in tables for field in columns_of(table) if field.kind is Kind.TIME]
-    kept += _longest(list(_dates(question, fields)), kept)
+    fields = [field for table in tables for field in typed_columns(table, catalog) if field.kind is Kind.TIME]
+    kept += _longest([found for found in _dates(question, fields) if not _is_part_of_name(found[0], mentions)], kept)
     return sorted(kept, key=lambda condition: condition.start)
 
 
@@ -79,6 +82,30 @@ def _whole_values(question: Question, table: Table, catalog: Catalog) -> Iterato
                 yield _compared(question, Span(*found.span()), Test(fields[column], operator, operand))
 
 
+def _in_categories(value: Condition, mentions: Sequence[Mention], catalog: Catalog) -> Condition:
+    """A column of remarks may happen to hold the word too, but a column of few values is what is meant."""
+    named = {field for each in mentions for field in each.fields}
+    few = [test.field for test in value.tests if test.field.glance(catalog).distinct <= _FEW_VALUES]
+    tests = (
+        test
+        for test in value.tests
+        if not few
+        or test.field in named
+        or test.field.glance(catalog).distinct <= 20 * _FEW_VALUES
+        or test.field.table is not few[0].table
+    )
+    return replace(value, tests=tuple(tests))
+
+
+def _letters(question: Question, mentions: Sequence[Mention], catalog: Catalog) -> Iterator[tuple[Span, Test]]:
+    """A value of one letter counts only beside its column, as in "grade A"."""
+    for mention in mentions:
+        if found := re.compile(r"\W? (?:(?:is|of|=) )?([A-Z])\b(?!')").match(question.text, mention.end):
+            for field in mention.of_kind(Kind.TEXT):
+                if any(value == found[1] for value, _ in field.glance(catalog).common):
+                    yield Span(*found.span(1)), Test(field, "=", quote_text(found[1]))
+
+
 def _compared(question: Question, span: Span, test: Test) -> tuple[Span, Test]:
     """ "After 2013" compares numbers, even where a column holds them as text."""
     digits, comparison = span.of(question.folded), comparison_ending(question.folded[: span.start])
@@ -89,11 +116,11 @@ def _compared(question: Question, span: Span, test: Test) -> tuple[Span, Test]:
 
 def _is_meant(question: Question, span: Span, test: Test, mentions: Sequence[Mention]) -> bool:
     """Not if it is a column's name, or a common word that some cell happens to hold."""
-    if any(mention.is_whole and mention.holds(span) and test.field not in mention.fields for mention in mentions):
-        return False
-    if any(mention.is_whole and mention.holds(span) for mention in mentions) and not question.is_quoted(span):
-        return False
     words = question.between(span.start, span.end)
+    telling = {word for word in words if word.word not in FILLER}
+    holding = [each for each in mentions if each.is_whole and each.holds(span) and telling <= each.words]
+    if holding and not (question.is_quoted(span) and all(test.field in each.fields for each in holding)):
+        return False
     beside_its_column = any(test.field in each.fields and question.distance(each, span) <= 1 for each in mentions)
     is_a_phrase = sum(word.word not in FILLER for word in words) > 1
     if question.is_quoted(span) or question.is_capitalised(span) or is_a_phrase:
@@ -132,7 +159,12 @@ def _is_word_of(word: Token, value: str) -> bool:
     is_short_form = word.word in _CALENDAR and parts == (word.word[:3],)
     is_initials = len(parts) > 1 and word.word == "".join(part[0] for part in parts)
     fits = any(stem(word.word) == stem(part) or (word.word, part) in _STANDS_FOR for part in parts)
-    return is_short_form or is_initials or (fits and len(parts) <= 3)
+    is_its_adjective = (
+        len(parts) == 1
+        and len(parts[0]) > 3
+        and word.word in (parts[0] + "n", parts[0] + "an", parts[0] + "ian", parts[0] + "ese", parts[0][:-1] + "ian")
+    )
+    return is_short_form or is_initials or is_its_adjective or (fits and len(parts) <= 3)
 
 
 def _dates(question: Question, times: Sequence[Field]) -> Iterator[tuple[Span, Test]]:

@@ -7,10 +7,11 @@ from itertools import combinations
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.clauses import ROWS, Clauses
-from tallyclaw.guided.conditions import Condition, merged
+from tallyclaw.guided.conditions import Condition, Test, merged
 from tallyclaw.guided.fields import Kind
 from tallyclaw.guided.patterns import NOTHING, Pattern, in_turn, one_of, texts
 from tallyclaw.guided.rankings import ranking
+from tallyclaw.guided.reading import Threshold
 
 _COMPARES = re.compile(r"\b(more|less|fewer|[a-z]+er)\b.*\bthan\b")
 _EXISTS = re.compile(
@@ -21,11 +22,7 @@ _EXISTS = re.compile(
 def verdict(clauses: Clauses) -> Pattern:
     reading = clauses.reading
     if reading.thresholds:
-        threshold = reading.thresholds[0]
-        left = clauses.select(
-            clauses.threshold(threshold), conditions=merged(reading.conditions, reading.question.folded)
-        )
-        return _compared(left, f" {threshold.bound.operator} {threshold.bound.operand}")
+        return _passes(clauses, reading.thresholds[0])
     if clauses.superlatives:
         return _is_the_top(clauses)
     if found := _COMPARES.search(reading.cue_text):
@@ -47,6 +44,23 @@ def verdict(clauses: Clauses) -> Pattern:
         clauses.select(ROWS, conditions=merged(reading.conditions, reading.question.folded)),
         " = 0" if is_denied else " > 0",
     )
+
+
+def _passes(clauses: Clauses, threshold: Threshold) -> Pattern:
+    """ "Are there over 100 rows?", or for groups, "Does every team have 12 players?"."""
+    reading, bound = clauses.reading, threshold.bound
+    reading.conditions = merged(reading.conditions, reading.question.folded)
+    measure = clauses.threshold(threshold)
+    groups = [each for each in reading.free if each.end <= bound.start and each.of_kind(Kind.TEXT, Kind.CODE)]
+    quantifier = groups and re.search(
+        r"\b(?:(every|each|all)|any|some|an?)(?: the)? $", reading.question.folded[: groups[0].start]
+    )
+    if not quantifier:
+        return _compared(clauses.select(measure), f" {bound.operator} {bound.operand}")
+    test = Test(groups[0].fields[0], bound.operator)
+    operator = (test.negated() if quantifier[1] else test).operator
+    passing = clauses.select(clauses.any_field(groups[0].fields), " HAVING ", measure, f" {operator} {bound.operand}")
+    return _compared(in_turn("SELECT COUNT(*) FROM (", passing, ")"), " = 0" if quantifier[1] else " > 0")
 
 
 def comparison(clauses: Clauses, operator: str) -> Pattern:
@@ -103,7 +117,7 @@ def _sides(clauses: Clauses) -> list[tuple[list[Condition], list[Condition]]]:
 def _is_the_top(clauses: Clauses) -> Pattern:
     """ "Is Queens the busiest borough?" """
     reading = clauses.reading
-    claims = [each for each in reading.conditions if each.tests[0].operator == "="]
+    claims = [each for each in reading.conditions if each.tests[0].operator == "=" and each.tests[0].operand]
     if not claims:
         return NOTHING
     opens_with_it = reading.question.distance(Span(0, 0), claims[0]) <= 2

@@ -1,0 +1,97 @@
+"""Where a question's words fit a name, and how well."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import takewhile
+
+from tallyclaw.evidence.figures.vocabulary import FILLER
+from tallyclaw.evidence.figures.words import Span, Token, stem
+from tallyclaw.guided import english
+from tallyclaw.guided.question import Question
+
+EXACT, SYNONYM, _ALIKE = 1.0, 0.8, 0.7
+_NEAR = 2
+_MISSPELT = 0.88
+STANDS_FOR = {
+    (stem(word), stem(meant))
+    for words, meanings in english.STANDS_FOR.items()
+    for word in words.split()
+    for meant in meanings.split()
+} | {(word, str(number)) for word, number in english.ORDINALS.items()}
+
+
+def likeness(word: str, name_word: str) -> float:
+    if word == name_word or (stem(word) == stem(name_word) and word not in FILLER):
+        return EXACT
+    if word in FILLER or english.COMMON.fullmatch(word):
+        return 0
+    if (stem(word), stem(name_word)) in STANDS_FOR:
+        return SYNONYM
+    if len(root := _root(word)) >= 3 and root == _root(name_word):
+        return _ALIKE
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(word, name_word, strict=False)))
+    is_cut_short = shared >= 4 and shared == min(len(word), len(name_word))
+    is_cut_short |= len(word) >= 5 and name_word[1:] == word
+    is_cut_short |= shared >= 5 and max(len(word), len(name_word)) <= shared + 2
+    is_cut_short |= len(word) >= 6 and shared >= 2 and SequenceMatcher(None, word, name_word).ratio() >= _MISSPELT
+    is_alike = word.isalpha() and word != "count" and name_word != "count" and (is_cut_short or shared >= 6)
+    return _ALIKE if is_alike else 0
+
+
+def _root(word: str) -> str:
+    """The same for "cited" and "citation"."""
+    return stem(re.sub(r"(?<=...)(?:ation|ion|ment|ance|ence|ship)$", "e", word)).removesuffix("at")
+
+
+def span_of(words: frozenset[Token]) -> Span:
+    return Span(min(word.start for word in words), max(word.end for word in words))
+
+
+def places(
+    question: Question, name: tuple[str, ...], taken: Sequence[Span] = (), tables: Sequence[Span] = ()
+) -> Iterator[tuple[frozenset[Token], float, bool]]:
+    """Each run of nearby words that fit the name, how well they do, and whether they are all of it."""
+    words = [word for word in question.words if not any(span.holds(word) for span in taken)]
+    run: dict[str, tuple[list[Token], float]] = {}
+    for at, word in enumerate(words):
+        for part, (fitting, score) in _fits(words[at:], name).items():
+            last = max((each for found, _ in run.values() for each in found), key=lambda each: each.end, default=None)
+            is_in_order = all(name.index(each) < name.index(part) for each in run)
+            if last and last != word and (part in run or _is_apart(question, last, word, tables, is_in_order)):
+                yield _summed_up(run, name)
+                run = {}
+            run[part] = fitting, score
+            break
+    if run:
+        yield _summed_up(run, name)
+
+
+def _is_apart(question: Question, first: Token, second: Token, tables: Sequence[Span], is_in_order: bool) -> bool:
+    gap = question.folded[first.end : second.start]
+    if any(span.holds(first) != span.holds(second) for span in tables):
+        return not is_in_order or gap.strip() not in ("", "'s", "'", "-", "of")
+    is_cut = "," in gap or " and " in gap or english.HIGHEST.search(gap) or english.LOWEST.search(gap)
+    return question.distance(first, second) > _NEAR or bool(is_cut)
+
+
+def _fits(words: Sequence[Token], name: tuple[str, ...]) -> dict[str, tuple[list[Token], float]]:
+    """The parts of a name that the first word fits, the best first: alone, joined to the next, or as an initial."""
+    fits: dict[str, tuple[list[Token], float]] = {}
+    for part in name:
+        spelled_out = list(words[: len(part)])
+        if len(words) > 1 and stem(words[0].word + words[1].word) == stem(part):
+            fits[part] = list(words[:2]), EXACT
+        elif score := likeness(words[0].word, part):
+            fits[part] = [words[0]], score
+        elif len(part) >= 3 and "".join(each.word[0] * (each.word not in FILLER) for each in spelled_out) == part:
+            fits[part] = spelled_out, _ALIKE
+    return dict(sorted(fits.items(), key=lambda item: -item[1][1]))
+
+
+def _summed_up(
+    run: dict[str, tuple[list[Token], float]], name: tuple[str, ...]
+) -> tuple[frozenset[Token], float, bool]:
+    words = frozenset(word for found, _ in run.values() for word in found)
+    is_whole = {*name} <= run.keys()
+    return words, sum(score for _, score in run.values()) / len({*name}), is_whole

@@ -42,7 +42,7 @@ test("a report is made, followed to a query, reviewed, published, and run on new
   await expect(page.getByRole("row", { name: /Total fare for Manhattan/ })).toContainText("1,168.25368.25", SLOWLY);
   await page.keyboard.press("Escape");
   await page.getByRole("combobox", { name: "Compare with" }).selectOption("1");
-  await expect(page.locator("ins").first()).toContainText("368.25");
+  await expect(page.locator("ins").first()).toContainText("Total fare is 434.");
   await expect(page.getByText("Not reviewed yet")).toBeVisible();
   await expect(page.getByText("has changed since it was read")).toHaveCount(0);
 });

@@ -43,6 +43,7 @@ def run_suite(app: App, cases: Sequence[Case], suite: Path, runtimes: Sequence[s
         return
     for runtime, summary in summaries.items():
         line = f"{summary['right']} of {summary['total']} right ({summary['right'] / summary['total']:.1%})."
+        line += f" {summary['wrong']} wrong, {summary['declined']} declined."
         more = f" Median {summary['median_seconds']} s, {summary['calls']} calls, {summary['failed']} failed."
         screen.out().print(screen.plain(f"{runtime}: {line}{more}" if runtimes else line))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Literal
 
 from tallyclaw.agent.events import CallFinished
 from tallyclaw.app import App
@@ -15,6 +16,8 @@ from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.store.events import Emit
 
 MOST_ROWS = 100_000
+Verdict = Literal["right", "wrong", "declined"]
+"""A question is declined if no query answered it, whether by choice or by failure."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Score:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+
+    @property
+    def verdict(self) -> Verdict:
+        return "right" if self.right else "wrong" if self.sql else "declined"
 
 
 async def score(app: App, case: Case, suite: Path, listener: Emit | None = None) -> Score:
@@ -65,6 +72,7 @@ def summary_of(scores: Sequence[Score]) -> dict[str, float]:
     return {
         "total": len(scores),
         **{name: sum(getattr(each, name) for each in scores) for name in summed},
+        **{verdict: sum(each.verdict == verdict for each in scores) for verdict in ("wrong", "declined")},
         "failed": sum(each.status != "completed" for each in scores),
         "median_seconds": round(median(each.seconds for each in scores), 1),
     }

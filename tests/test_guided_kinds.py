@@ -8,6 +8,7 @@ from tallyclaw.evidence.figures.figure import Status
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.guided.clauses import Clauses
 from tallyclaw.guided.compiling import Compiler
+from tallyclaw.guided.fields import typed_columns
 from tallyclaw.guided.forms import queries_for
 from tallyclaw.guided.linking import read
 from tallyclaw.guided.patterns import texts
@@ -109,6 +110,19 @@ def test_the_sentence_spells_out_a_condition_on_other_rows(answer):
 def test_a_condition_or_a_count_is_declined(answer):
     with pytest.raises(CannotAnswer, match="either"):
         answer("Which ports opened before 1900 or have more than 2 ferries?")
+
+
+@pytest.mark.parametrize(
+    "question", ["List the title, format and price", "Total fare? Round trips only.", "How many? Exclude empty cabins."]
+)
+def test_rewording_drops_nothing_that_narrows(question):
+    assert reworded(question) == question
+
+
+def test_numbers_in_doubt_are_not_taken_for_numbers(app, write):
+    catalog = app.catalog([parse_source(write("sales.csv", "shop;amount\nA;1.250\nB;2.500\n"))])
+    assert catalog.tables[0].doubts
+    assert not any(field.is_number for field in typed_columns(catalog.tables[0], catalog))
 
 
 def test_rewording_leaves_what_is_quoted():

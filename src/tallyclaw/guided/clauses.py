@@ -17,6 +17,10 @@ from tallyclaw.query.tables import Table
 
 ROWS = "COUNT(*)"
 _OPENS_THE_REQUEST = re.compile(r"(?<=, )(?:what|which|who|list|show|give|find|return)\b")
+_BEFORE_A_LISTED_COLUMN = re.compile(
+    r"(?:[,.?:;&/]|\b(?:and|or|plus|their|its))(?: (?:the|also|give|show|list|return|what|is|are))* ?\W?$"
+)
+_BEFORE_A_WANTED_COLUMN = re.compile(r"\b(?:what|which|whose|each|every|per|by|with(?: the)?|and [a-z ]+) $")
 _FEW_AMOUNTS = 2
 ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
 
@@ -150,17 +154,14 @@ class Clauses:
     def asked_for(self, mentions: Sequence[Mention]) -> list[Mention]:
         """Not those that only say what the question is about, as "mothers" does in "the ages of mothers who smoke"."""
         folded = self.reading.question.folded
-        opener = _OPENS_THE_REQUEST.search(folded)
+        start = opener.start() if (opener := _OPENS_THE_REQUEST.search(folded)) else 0
         kept: list[Mention] = []
-        for mention in sorted(
-            mentions, key=lambda each: bool(opener) and opener is not None and each.start < opener.start()
-        ):
+        for mention in sorted(mentions, key=lambda each: each.start < start):
             before = folded[: mention.start]
-            is_listed = re.search(
-                r"(?:[,.?]|\band|\btheir|\bits)(?: (?:the|also|give|show|list|return|what|is|are))* \W?$", before
-            )
-            is_wanted = re.search(r"\b(?:what|which|whose|with the|and [a-z ]+) $", before)
-            if not kept or is_listed or (mention.is_whole and is_wanted):
+            is_spelled = all(word.word in mention.fields[0].words for word in mention.words)
+            runs_on = is_spelled and any(each.end + 1 == mention.start for each in kept)
+            is_wanted = mention.is_whole and (runs_on or _BEFORE_A_WANTED_COLUMN.search(before))
+            if not kept or is_wanted or _BEFORE_A_LISTED_COLUMN.search(before):
                 kept.append(mention)
         return kept
 

@@ -29,7 +29,7 @@ DATE_PARTS = {
 }
 _SHAPES = {
     "BIGINT": r"0|-?[1-9]\d*",
-    "DOUBLE": r"-?(0|[1-9]\d*)(\.\d+)?",
+    "DOUBLE": r"-?(0|[1-9]\d{0,14})(\.\d+)?",
     "DATE": r"\d\d\d\d-\d\d-\d\d",
     "TIMESTAMP": r"\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?",
 }
@@ -128,12 +128,14 @@ def columns_of(table: Table) -> list[Field]:
 
 
 def typed_columns(table: Table, catalog: Catalog) -> list[Field]:
-    """A database often keeps numbers and dates as text. If every cell is one, the column counts as such."""
+    """A column may keep numbers or dates as text. If every cell is one, and none in doubt, it counts as such."""
     return [_as_its_cells_are(field, catalog) if field.column.is_text else field for field in columns_of(table)]
 
 
 def _as_its_cells_are(field: Field, catalog: Catalog) -> Field:
-    common = [value for value, _ in field.glance(catalog).common] if not field.table.live else []
+    common = (
+        [value for value, _ in field.glance(catalog).common] if not (field.table.live or field.table.doubts) else []
+    )
     for kind, shape in _SHAPES.items():
         if common and all(re.fullmatch(shape, value) for value in common):
             name, table = quote_name(field.label), quote_name(field.table.name)

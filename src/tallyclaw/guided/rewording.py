@@ -5,16 +5,19 @@ import re
 QUOTED = re.compile(r"""(?<![\w'])(?:'(.+?)'|"(.+?)"|“(.+?)”|‘(.+?)’|`(.+?)`)(?!\w)""")
 _POLITELY = r"^(?:please,? )?(?:(?:can|could|would) you (?:please )?)?"
 _WONDERING = r"(?:tell me|let me know|find out|i(?:'d| would)? (?:like|want|need) to (?:know|see)|do you know)"
+_ASIDE = (
+    r"(?:(?:ignor|exclud|skip|omit|leav)\w*(?: out)? (?:any |the )?(?:blank|null|missing|empty|nan|tie)s?(?: values| ones)?|"
+    r"(?:duplicates|repeats|ties) (?:are )?(?:allowed|ok|fine|included)|in (?:that|any) order)(?=[.?!]|$)"
+)
 _ON_FORM = (
-    r"(?:answer|reply|respond|format|round|the answer|if there (?:are|is)|(?:just )?(?:yes|true) or (?:no|false)|"
+    r"(?:answer|reply|respond|the answer|if there (?:are|is)|(?:just )?(?:yes|true) or (?:no|false)|"
+    r"(?:round|format) (?:it|to|off|as|the|your)|sort the (?:counts|results?|list|answer)|"
+    r"(?:they|these|values) (?:do not|don't|need not|can|may) (?:have to )?(?:be (?:distinct|unique|repeated)|repeat)|"
     r"(?:give|return|provide|express)(?: me)? "
-    r"(?:an? (?:\w+ )?(?:number|list|percentage)(?! of)|(?:the|your) (?:answer|result)|it as)|"
-    r"(?:ignor|exclud|skip|omit|leav)\w*(?: out)? (?:any |the )?(?:blank|null|missing|empty|nan|tie)|"
-    r"(?:they|these|values) (?:do not|don't|need not|can|may)\b|sort the (?:counts|results?|list|answer)\b|"
-    r"(?:duplicates|repeats|ties) (?:are )?(?:allowed|ok|fine|included)|(?:in that|in any) order|i\.e\.)"
+    r"(?:an? (?:\w+ )?(?:number|list|percentage)(?! of)|(?:the|your) (?:answer|result)|it as))\b(?:[^.?!]|\.\d)*"
 )
 _REWORDINGS = [
-    (rf"(?:(?<=[.?!] )|, ){_ON_FORM}(?:[^.?!]|\.\d)*[.?!]?", ""),
+    (rf"(?<=[.?!] )(?:{_ON_FORM}|{_ASIDE})[.?!]?|, {_ASIDE}", ""),
     (rf"{_POLITELY}(?:{_WONDERING}|check|confirm|verify|determine|say|i wonder) (?:if|whether)\b", "Is it so that"),
     (r"^(?:true or false|yes or no)\W+|^is it (?:true|correct|the case) that ", "Is it so that "),
     (rf"{_POLITELY}{_WONDERING},? (?=wh|how)", ""),

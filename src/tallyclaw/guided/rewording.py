@@ -6,7 +6,8 @@ QUOTED = re.compile(r"""(?<![\w'])(?:'(.+?)'|"(.+?)"|“(.+?)”|‘(.+?)’|`(.
 _POLITELY = r"^(?:please,? )?(?:(?:can|could|would) you (?:please )?)?"
 _WONDERING = r"(?:tell me|let me know|find out|i(?:'d| would)? (?:like|want|need) to (?:know|see)|do you know)"
 _ASIDE = (
-    r"(?:(?:ignor|exclud|skip|omit|leav)\w*(?: out)? (?:any |the )?(?:blank|null|missing|empty|nan|tie)s?(?: values| ones)?|"
+    r"(?:(?:ignor|exclud|skip|omit|leav)\w*(?: out)? (?:any |the )?"
+    r"(?:blank|null|missing|empty|nan|tie)s?(?: values| ones)?|"
     r"(?:duplicates|repeats|ties) (?:are )?(?:allowed|ok|fine|included)|in (?:that|any) order)(?=[.?!]|$)"
 )
 _ON_FORM = (

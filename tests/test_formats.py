@@ -122,7 +122,7 @@ def test_a_slanted_photo_is_read_and_says_that_it_was(read, tmp_path, monkeypatc
     assert 'OCR is in doubt of 21 cells: "Region" (row 1, column 1)' in table.notes
     monkeypatch.setattr("tallyclaw.sources.documents.ocr.is_installed", lambda: False)
     picture.convert("RGB").save(scan := tmp_path / "scan.pdf")
-    with pytest.raises(SourceError, match=r"it is a scan.*tallyclaw\[ocr\]"):
+    with pytest.raises(SourceError, match=r"it is a scan.*ocr extra.*pip install"):
         read(scan)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
-from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, naming_field, typed_columns
+from tallyclaw.guided.fields import ORDERED, Field, Kind, columns_of, date_part, naming_field, typed_columns
 from tallyclaw.guided.likeness import likeness
 from tallyclaw.guided.mentions import Mention, is_of_rows
 from tallyclaw.guided.names import Names
@@ -22,7 +22,6 @@ _BEFORE_A_LISTED_COLUMN = re.compile(
 )
 _BEFORE_A_WANTED_COLUMN = re.compile(r"\b(?:what|which|whose|each|every|per|by|with(?: the)?|and [a-z ]+) $")
 _FEW_AMOUNTS = 2
-ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
 
 
 @dataclass(frozen=True)

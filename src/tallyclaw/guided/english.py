@@ -22,6 +22,7 @@ LOWEST = any_of(
     "lowest, smallest, least, fewest, worst, bottom, min, minimum, minimal, shortest, cheapest, youngest, lightest, "
     "poorest, slowest, earliest, quietest, weakest, rarest, coldest"
 )
+EXTREME = re.compile(f"(?:{HIGHEST.pattern}|{LOWEST.pattern})")
 GREATER = any_of("more, higher, larger, bigger, greater, longer, older")
 LESSER_ONE = any_of("less, fewer, lower, smaller, shorter, younger, cheaper")
 BY_MERIT = any_of("best, top, worst, bottom, highest, lowest")

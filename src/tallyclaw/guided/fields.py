@@ -46,6 +46,9 @@ class Kind(Enum):
     TEXT = auto()
 
 
+ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
+
+
 @dataclass(frozen=True)
 class Field:
     label: str
@@ -158,7 +161,7 @@ def place_in(table: Table) -> Field:
 
 
 def field_named(table: Table, name: str) -> Field:
-    return next(field for field in columns_of(table) if field.label.lower() == name.lower())
+    return columns_of(table)[table.columns.index(table.column(name))]
 
 
 def date_part(field: Field, part: str) -> Field:

@@ -71,7 +71,7 @@ def _is_apart(question: Question, first: Token, second: Token, tables: Sequence[
     gap = question.folded[first.end : second.start]
     if any(span.holds(first) != span.holds(second) for span in tables):
         return not is_in_order or gap.strip() not in ("", "'s", "'", "-", "of")
-    is_cut = "," in gap or " and " in gap or english.HIGHEST.search(gap) or english.LOWEST.search(gap)
+    is_cut = "," in gap or " and " in gap or english.EXTREME.search(gap)
     return question.distance(first, second) > _NEAR or bool(is_cut)
 
 

@@ -16,7 +16,6 @@ _NUMBER = re.compile(
     rf"|\b(?P<word>{'|'.join([*english.NUMBERS, *english.ORDINALS])})\b"
 )
 _SCALES = {None: 1, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_EXTREME = re.compile(f"{english.HIGHEST.pattern}|{english.LOWEST.pattern}")
 
 
 @dataclass
@@ -59,7 +58,7 @@ def numbers_in(folded: str, taken: Sequence[Span]) -> Numbers:
 
 def _add_ordinal(numbers: Numbers, match: re.Match[str], after: str) -> None:
     value = _value(match)
-    if _EXTREME.match(after.lstrip(" -")):
+    if english.EXTREME.match(after.lstrip(" -")):
         numbers.skip = max(int(value) - 1, 0)
     elif after.startswith(" percentile") and 0 <= value <= 100:
         numbers.percentile = f"{value / 100:f}"
@@ -107,5 +106,5 @@ def comparison_ending(text: str) -> tuple[int, str] | None:
 def _is_limit(value: Decimal, before: str, after: str) -> bool:
     if value != int(value) or not 1 <= value <= 1000 or re.match(r" (?:[b-df-hj-np-tv-z]{1,3}|ghz|mhz)\b", after):
         return False
-    is_beside_extreme = ends_with(_EXTREME, before) or _EXTREME.match(after.lstrip())
+    is_beside_extreme = ends_with(english.EXTREME, before) or english.EXTREME.match(after.lstrip())
     return bool(is_beside_extreme or (ends_with(english.BEFORE_A_LIMIT, before) and re.match(r" +[a-z(§]", after)))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
-from tallyclaw.guided.clauses import ORDERED, ROWS, Clauses, Cue
-from tallyclaw.guided.fields import Field, Kind, columns_of, field_named
+from tallyclaw.guided.clauses import ROWS, Clauses, Cue
+from tallyclaw.guided.fields import ORDERED, Field, Kind, columns_of, field_named
 from tallyclaw.guided.lists import holds_lists
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated

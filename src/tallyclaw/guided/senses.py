@@ -37,7 +37,7 @@ def _is_by_chance(question: Question, mention: Mention, mentions: Sequence[Menti
     text = mention.of(question.folded)
     before = [each for each in mentions if each.end + 1 == mention.start]
     after = [each for each in mentions if each.start == mention.end + 1]
-    if english.HIGHEST.fullmatch(text) or english.LOWEST.fullmatch(text):
+    if english.EXTREME.fullmatch(text):
         # "The shortest approach" is no height.
         is_spelled = text in mention.fields[0].words
         return not is_spelled and any(each.of_kind(Kind.AMOUNT) and not each.is_faint for each in after)

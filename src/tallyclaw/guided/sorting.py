@@ -7,7 +7,7 @@ from tallyclaw.guided import english
 from tallyclaw.guided.question import blanked
 from tallyclaw.guided.reading import Reading
 
-_EXTREME = f"(?:{english.HIGHEST.pattern}|{english.LOWEST.pattern})"
+_EXTREME = english.EXTREME.pattern
 _SORTS = re.compile(
     rf"\b(?P<opener>from )?(?:the )?{_EXTREME}(?: \w+)?(?P<rest> to (?:the )?{_EXTREME})|"
     rf"{_EXTREME}(?: [\w§]+){{0,3}}(?P<first> first)\W*$|"

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise, product
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Others, Test
-from tallyclaw.guided.fields import Field, Kind, columns_of, field_named
+from tallyclaw.guided.fields import ORDERED, Field, Kind, columns_of, field_named
 from tallyclaw.guided.joins import links_among, path_to
 from tallyclaw.guided.question import blanked
 from tallyclaw.guided.reading import Reading
@@ -16,10 +16,10 @@ from tallyclaw.query.tables import Table
 
 _THAN = re.compile(r"\b(more|less|fewer|[a-z]+er)\b[^,.?]*?\bthan\b|\b(above|below|over|under)(?= the (?:\w+ )?[am])")
 _WITH_THE_EXTREME = re.compile(
-    rf"\b(?:with|ha(?:s|ve|ving)) the (?!most|least|fewest)(?P<cue>{english.HIGHEST.pattern}|{english.LOWEST.pattern})"
+    rf"\b(?:with|ha(?:s|ve|ving)) the (?!most|least|fewest)(?P<cue>{english.EXTREME.pattern})"
 )
 _IMPLIES_ROWS = re.compile(rf"\bnever\b|\bnot(?= (?:yet )?been)|{english.COMMON.pattern}|\bmost times\b")
-_ORDERED = (Kind.AMOUNT, Kind.CODE, Kind.TIME)
+
 _AFFIRMED = {"<>": "=", "NOT IN": "IN", "NOT ILIKE": "ILIKE"}
 _BARS = {"AVG": english.STATISTICS["AVG"], "MEDIAN": english.STATISTICS["MEDIAN"]}
 _BARS |= {"MAX": english.HIGHEST, "MIN": english.LOWEST}
@@ -60,10 +60,10 @@ def _add_extreme(reading: Reading) -> None:
         return
     cue = Span(*found.span("cue"))
     opens = [each for pattern in english.STATISTICS.values() for each in reading.cues(pattern)]
-    mention = reading.after(cue, 0, *_ORDERED, among=reading.free)
+    mention = reading.after(cue, 0, *ORDERED, among=reading.free)
     if mention and opens and all(each.end < cue.start for each in opens) and not reading.cue(english.ASKS_WHICH):
         function = "MAX" if english.HIGHEST.fullmatch(found["cue"]) else "MIN"
-        tests = tuple(Test(each, "=", others=Others(each, function=function)) for each in mention.of_kind(*_ORDERED))
+        tests = tuple(Test(each, "=", others=Others(each, function=function)) for each in mention.of_kind(*ORDERED))
         reading.conditions.append(Condition(cue.start, mention.end, tests))
         reading.tied.append(mention)
         reading.cue_text = blanked(reading.cue_text, [cue], "§")
@@ -75,14 +75,14 @@ def _add_bar(reading: Reading) -> None:
     if not found or reading.cue(english.BY_HOW_MUCH) or _is_a_plain_comparison(reading):
         return
     cue, rest = Span(*found.span()), Span(found.end(), len(reading.cue_text))
-    earlier = [each for each in reading.free if each.of_kind(*_ORDERED) and each.end <= cue.end]
+    earlier = [each for each in reading.free if each.of_kind(*ORDERED) and each.end <= cue.end]
     conditions = [each for each in reading.conditions if rest.holds(each)]
     is_below = bool(english.LESSER.fullmatch(found[1] or found[2]))
     stated = [(span, name) for name, each in _BARS.items() for span in reading.cues(each) if rest.holds(span)]
-    later = [each for each in reading.free if rest.holds(each) and each.of_kind(*_ORDERED)]
+    later = [each for each in reading.free if rest.holds(each) and each.of_kind(*ORDERED)]
     is_of_some = re.search(r"\b(?:some|at least one)\b", rest.of(reading.question.folded)) is not None
     if earlier and later and not stated and not {*earlier[-1].fields} & {*later[0].fields}:
-        pairs = product(earlier[-1].of_kind(*_ORDERED), later[0].of_kind(*_ORDERED))
+        pairs = product(earlier[-1].of_kind(*ORDERED), later[0].of_kind(*ORDERED))
         by_row = tuple(Test(one, "<" if is_below else ">", against=other) for one, other in pairs)
         reading.conditions.append(Condition(cue.start, later[0].end, by_row))
         reading.tied += [earlier[-1], later[0]]
@@ -93,7 +93,7 @@ def _add_bar(reading: Reading) -> None:
     function = min(stated, key=lambda each: each[0].start)[1] if stated else "MIN" if is_below != is_of_some else "MAX"
     tests = (
         Test(field, "<" if is_below else ">", others=Others(field, tuple(conditions), function=function))
-        for field in earlier[-1].of_kind(*_ORDERED)
+        for field in earlier[-1].of_kind(*ORDERED)
     )
     _replace(reading, conditions, Condition(cue.start, rest.end, tuple(tests)))
     reading.tied += [earlier[-1], *(each for each in reading.free if rest.holds(each))]

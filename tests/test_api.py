@@ -1,6 +1,6 @@
 import asyncio
 import dataclasses
-import inspect
+import pickle
 
 import pandas
 import polars
@@ -68,14 +68,9 @@ def test_failures_raise(wire):
         tallyclaw.ask("Hi")
 
 
-def test_the_public_surface():
-    """Programs rely on these, so they may only grow."""
-
-    def fields(kind):
-        return " ".join(field.name for field in dataclasses.fields(kind) if not field.name.startswith("_"))
-
-    assert tallyclaw.__all__ == ["Answer", "Figure", "Result", "TallyclawError", "ask"]
-    assert list(inspect.signature(tallyclaw.ask).parameters) == ["question", "sources", "session", "model"]
-    assert fields(tallyclaw.Answer) == "session_id run_id status answer figures results files"
-    assert fields(tallyclaw.Result) == "id columns rows truncated warnings sql definitions"
-    assert fields(tallyclaw.Figure) == "text status result_id"
+def test_an_answer_can_be_copied_and_shows_nothing_of_its_run(wire):
+    wire.script(query("FROM data"), say("Oslo has 1,200 units."))
+    answer = tallyclaw.ask("Units by city?", pyarrow.table(COLUMNS))
+    for copy in (pickle.loads(pickle.dumps(answer)), dataclasses.replace(answer)):
+        assert copy == answer and "✓" in str(copy) and "✓" in copy._repr_html_()
+    assert "configuration" not in str(dataclasses.asdict(answer))

@@ -1,19 +1,26 @@
-"""A local-first data agent that checks every figure against its query."""
+"""A local-first data agent that checks every figure against its query.
 
-from typing import TYPE_CHECKING, Any
+Public are the names in `__all__`, here and in `tallyclaw.extend`. Every other module is internal, and may change.
+"""
+
+from typing import TYPE_CHECKING
 
 from tallyclaw.errors import TallyclawError
 
-if TYPE_CHECKING:
-    from tallyclaw.api import Answer, Figure, Result, ask
-
 __all__ = ["Answer", "Figure", "Result", "TallyclawError", "ask"]
 
+if TYPE_CHECKING:
+    from tallyclaw.api import Answer, Figure, Result, ask
+else:
 
-def __getattr__(name: str) -> Any:
-    """So that `tallyclaw --help` loads none of it."""
-    if name not in __all__:
-        raise AttributeError(f"module 'tallyclaw' has no attribute {name!r}")
-    from tallyclaw import api
+    def __getattr__(name: str) -> object:
+        """So that `tallyclaw --help` loads none of it. A type checker that saw this would let any name pass."""
+        if name not in __all__:
+            raise AttributeError(f"module 'tallyclaw' has no attribute {name!r}")
+        from tallyclaw import api
 
-    return getattr(api, name)
+        return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

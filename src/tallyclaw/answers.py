@@ -1,5 +1,6 @@
 """An answer as programs get it: from `tallyclaw.ask`, and as `--json`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -58,10 +59,11 @@ class Answer:
     results: list[Result]
     """The one that the answer rests on comes last."""
     files: list[Path]
-    _outcome: Outcome = field(repr=False, compare=False)
+    _marked: str = field(repr=False, compare=False)
+    _html: Callable[[], str] = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        return marked(self.answer, self._outcome.figures)
+        return self._marked
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -72,21 +74,33 @@ class Answer:
         }
 
     def _repr_html_(self) -> str:
+        return self._html()
+
+
+class _Html:
+    """Draws an answer when it is wanted. `asdict` would spill a dataclass, and `pickle` refuses a closure."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+
+    def __call__(self) -> str:
         from tallyclaw.exports import as_html
 
         return as_html(self._outcome)
 
 
 def answer_from(outcome: Outcome) -> Answer:
+    text = outcome.text or outcome.request
     return Answer(
         session_id=outcome.run.chat_id,
         run_id=outcome.run.id,
         status=str(outcome.run.status),
-        answer=outcome.text or outcome.request,
+        answer=text,
         figures=[Figure(each.text, str(each.status), each.result_id) for each in outcome.figures],
         results=[result_from(each) for each in outcome.results],
         files=list(outcome.files),
-        _outcome=outcome,
+        _marked=marked(text, outcome.figures),
+        _html=_Html(outcome),
     )
 
 

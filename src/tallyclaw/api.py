@@ -1,4 +1,4 @@
-"""The public Python API."""
+"""What stands behind `tallyclaw.ask`. Programs import it from `tallyclaw`."""
 
 import asyncio
 import os

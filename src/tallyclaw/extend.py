@@ -14,6 +14,10 @@ __all__ = ["Channel", "Context", "MemoryStore", "Message", "Plugin", "tool"]
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 class Context(Protocol):
     """A tool gets one for a parameter of this type, which the model does not see."""
 

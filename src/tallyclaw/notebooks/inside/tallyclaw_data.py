@@ -12,6 +12,10 @@ from typing import Any
 __all__ = ["DataError", "log_experiment", "preview", "result", "skill", "sql", "table", "tables"]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 class DataError(Exception):
     """Tallyclaw refused a request, or could not meet it."""
 

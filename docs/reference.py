@@ -18,7 +18,7 @@ from tallyclaw import settings
 from tallyclaw.cli.program import program
 from tallyclaw.cli.reading_options import with_reading_options
 from tallyclaw.cli.sections import SECTIONS
-from tallyclaw.server.routes import ROUTERS
+from tallyclaw.server.routes import routers
 
 DOCS = Path(__file__).parent
 COMMAND = "python run.py tool python docs/reference.py"
@@ -181,7 +181,7 @@ def _commands() -> Iterator[str]:
 
 def _routes() -> Iterator[str]:
     api = FastAPI()
-    for router in ROUTERS:
+    for router in routers():
         api.include_router(router)
     document = api.openapi()
 

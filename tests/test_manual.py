@@ -15,7 +15,7 @@ from manual import PAGES, ROOT, SHELLS, arguments_in, examples_in, lines_of, nam
 from pydantic import BaseModel
 
 from tallyclaw.cli.program import program
-from tallyclaw.server.routes import ROUTERS
+from tallyclaw.server.routes import routers
 from tallyclaw.settings import Settings
 
 PROGRAM = typer.main.get_command(program)
@@ -86,7 +86,7 @@ def test_routes_that_the_text_names_exist():
     def shape(path):
         return re.sub(r"{.*?}", "{}", path.partition("?")[0])
 
-    known = {(*route.methods, shape(f"/api{route.path}")) for router in ROUTERS for route in router.routes}
+    known = {(*route.methods, shape(f"/api{route.path}")) for router in routers() for route in router.routes}
     texts = [each.content for page in PAGES for each in inline(page, "code_inline")]
     named = [found.groups() for text in texts if (found := re.fullmatch(r"([A-Z]+) (/api/\S+)", text))]
     assert named

@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.routing import Route
@@ -17,7 +16,7 @@ from tallyclaw.errors import Conflict, NotFound, StoreError, TallyclawError
 from tallyclaw.server import webhooks
 from tallyclaw.server.console import add_console
 from tallyclaw.server.mcp_endpoint import McpEndpoint
-from tallyclaw.server.routes import ROUTERS
+from tallyclaw.server.on_demand import OnDemand
 from tallyclaw.server.services import Services
 from tallyclaw.server.views import Problem
 
@@ -43,7 +42,8 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
             yield
             services.close_terminal()
 
-    api = FastAPI(
+    api = OnDemand(
+        read_only=read_only,
         title="Tallyclaw",
         version=version("tallyclaw"),
         description="Every route but `/api/health` needs `Authorization: Bearer TOKEN`.",
@@ -56,11 +56,8 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
         responses={"4XX": {"model": Problem, "description": "The cause, in one line"}},
     )
     api.state.services = services
-    for router in ROUTERS:
-        api.include_router(_reading(router) if read_only else router, prefix="/api")
     for plugin, router in services.app.toolbox.routers(services.app.settings).items():
-        prefix = f"/api/plugins/{plugin}"
-        api.include_router(_reading(router) if read_only else router, prefix=prefix, include_in_schema=False)
+        api.include_router(api.allowed(router), prefix=f"/api/plugins/{plugin}", include_in_schema=False)
     if not read_only:
         api.include_router(webhooks.router)
         api.router.routes.append(Route("/mcp", mcp, include_in_schema=False))
@@ -69,10 +66,6 @@ def application(services: Services, *, with_console: bool = True) -> FastAPI:
     for kind in (TallyclawError, RequestValidationError, UnicodeEncodeError, ClientDisconnect, Exception):
         api.add_exception_handler(kind, _explained)
     return api
-
-
-def _reading(router: APIRouter) -> APIRouter:
-    return APIRouter(routes=[each for each in router.routes if isinstance(each, APIRoute) and each.methods == {"GET"}])
 
 
 async def _explained(request: Request, error: Exception) -> JSONResponse:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +15,10 @@ from wire import call, python, query, say
 
 from tallyclaw.agent.context import RunLog
 from tallyclaw.agent.events import Announced, CallFinished
+from tallyclaw.agent.stages import AfterTool, BeforeTool
+from tallyclaw.agent.tools import Toolset
+from tallyclaw.app import App
+from tallyclaw.charts.tools import tools as charts
 from tallyclaw.errors import UsageError
 from tallyclaw.evidence.cells import json_cell
 from tallyclaw.learning.code.parts import Renaming
@@ -22,8 +27,10 @@ from tallyclaw.learning.code.sql import Sql
 from tallyclaw.learning.events import Considered
 from tallyclaw.learning.orders import Order
 from tallyclaw.learning.procedure import Procedure
+from tallyclaw.models.messages import Text
 from tallyclaw.procedures import mine_past_runs, question_for
 from tallyclaw.query.guard import parse_query
+from tallyclaw.server.turns import turn_of
 from tallyclaw.settings import Privacy
 from tallyclaw.skills.cabinet import Cabinet
 from tallyclaw.skills.kit import Kit
@@ -156,6 +163,47 @@ def test_a_model_is_told_of_a_procedure_and_calls_it(user, sales):
     assert [json_cell(each.rows()) for each in outcome.results if each.row_count == 2] == [SALES_SPLIT]
     assert [each.status for each in outcome.figures] == ["verified"]
     assert (user.skills[NAME].successes, user.skills[NAME].steps_saved) == (1, 2)
+
+
+def test_each_step_of_a_called_procedure_meets_the_hooks(user):
+    user.teaches()
+    guard, seen = Toolset("guard"), []
+
+    @guard.after(BeforeTool)
+    async def veto(_run, before):
+        seen.append(before.tool)
+        before.refusal = "no splits." if "payment" in before.arguments.get("sql", "") else None
+
+    @guard.after(AfterTool)
+    async def mask(_run, after):
+        if after.tool == "data_query":
+            after.output = replace(after.output, text=Text.plain(after.output.text.full.replace("Queens", "Q.")))
+
+    with App(user.app.settings, [guard]) as app:
+        guarded = User(app, user.wire, user.rides)
+        outcome = guarded.asks(QUESTION, call("procedure_run", name=NAME), say("I may not."))
+        [reply] = (each.reply.text.full for each in guarded.log.events(CallFinished))
+    assert seen == ["procedure_run", "data_query", "data_query"]
+    assert ("Q." in reply, "Queens" in reply, "Refused: no splits." in reply) == (True, False, True)
+    assert [each.columns[0].name for each in outcome.results] == ["borough"]
+
+
+@pytest.mark.parametrize("approve", [True, False])
+def test_a_step_that_needs_approval_waits_for_it_and_those_before_it_run_once(user, monkeypatch, approve):
+    user.teaches()
+    monkeypatch.setitem(charts.tools, "chart_make", replace(charts.tools["chart_make"], needs_approval=True))
+    path = user.cabinet.folder / NAME / "procedure.json"
+    learned = json.loads(path.read_text())
+    drawing = {"tool": "chart_make", "arguments": {"result": learned["tells"][-1], "file_type": "svg"}}
+    path.write_text(json.dumps(learned | {"steps": [*learned["steps"], drawing]}))
+
+    waiting = user.asks(QUESTION, call("procedure_run", name=NAME), ANSWER)
+    assert (waiting.waiting_on.tool, waiting.files) == ("chart_make", ())
+    outcome = asyncio.run(user.app.decide(waiting.waiting_on.id, approve=approve))
+    assert (len(outcome.results), len(outcome.files)) == (2, approve)
+    assert ("The user denied it." in user.wire.requests[-1]) is not approve
+    [steps] = (each.steps for each in turn_of(user.app.records, outcome.run.id).children)
+    assert [each.state for each in steps] == ["done", "done", "done" if approve else "failed"]
 
 
 @pytest.mark.slow
@@ -399,6 +447,13 @@ def test_python_and_a_chart_are_learned_too(user, sales):
     outcome = user.runs(sales, **ON_SALES, payment_value="web")
     assert rows(outcome) == [["North", 10], ["South", 22.5]]
     assert (outcome.charts[0][0].x, outcome.charts[0][0].y) == ("Region", ("mean_Unit_Price",))
+
+    user.changes(sandbox=user.app.settings.sandbox.model_copy(update={"ask": "always"}))
+    outcome = user.asks("And now?", call("procedure_run", name=NAME, arguments={"payment_value": "cash"}), say("Done."))
+    for code in ("df.payment == 'cash'", "df.groupby"):
+        assert code in outcome.waiting_on.arguments["code"]
+        outcome = asyncio.run(user.app.decide(outcome.waiting_on.id, approve=True))
+    assert (rows(outcome), len(outcome.charts)) == ([["Bronx", 11.25], ["Manhattan", 12.5], ["Queens", 24]], 1)
 
 
 @pytest.mark.slow

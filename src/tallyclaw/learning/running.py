@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tallyclaw.agent.context import RunContext
-from tallyclaw.agent.events import CallFinished
+from tallyclaw.agent.events import CallFinished, Replied
+from tallyclaw.agent.gate import ToolGate
 from tallyclaw.agent.stages import ToolOutput
-from tallyclaw.agent.tools import Effect
 from tallyclaw.data.events import ResultMade
-from tallyclaw.errors import TallyclawError, UsageError
+from tallyclaw.errors import StoreError, TallyclawError, UsageError
 from tallyclaw.evidence.record import Evidence
 from tallyclaw.evidence.results import Result
 from tallyclaw.guided.sentences import wordings
@@ -16,16 +16,19 @@ from tallyclaw.guided.turn import Guiding, Steps, Turn, call
 from tallyclaw.learning.binding import Binding, bound
 from tallyclaw.learning.orders import Order
 from tallyclaw.learning.performance import Performance
+from tallyclaw.learning.procedure import Step
 from tallyclaw.learning.repertoire import Known
-from tallyclaw.models.messages import Reply, Text
+from tallyclaw.models.messages import Reply, Text, ToolCall
 from tallyclaw.models.sizes import clipped
 from tallyclaw.skills.cabinet import Cabinet
 from tallyclaw.skills.events import SkillUsed
 from tallyclaw.skills.kit import Kit
 from tallyclaw.skills.loading import as_sensitive_as
 from tallyclaw.store.events import Event, Notice
+from tallyclaw.teams.children import child_id
+from tallyclaw.teams.events import ChildEnded, ChildLog, ChildStarted
 from tallyclaw.threads import in_thread
-from tallyclaw.workspace.desk import runs_code
+from tallyclaw.wording import counted
 
 REQUESTS_OF_A_CALL = 2
 """One to call the procedure, and one to word the answer."""
@@ -68,34 +71,25 @@ async def as_steps(run: RunContext, known: Known, binding: Binding, turn: Turn) 
     yield Reply(text=await in_thread(_answer, performance, turn))
 
 
-async def effect_of(run: RunContext, name: str) -> Effect:
-    if not Known.of(run.service(Kit).get(name)).procedure.runs_python:
-        return "own"
-    if (effect := await runs_code(run, {})) == "outside":
-        raise UsageError("Nothing confines code here, so the user must see each cell first. Pass it to python_run.")
-    return effect
-
-
 async def as_one_call(run: RunContext, name: str, arguments: Mapping[str, str]) -> ToolOutput:
+    """The steps are the calls of a child, so each passes the gate, and the model's transcript has only this one."""
     known = Known.of(run.service(Kit).get(name))
     binding = await in_thread(bound, known.procedure, run.service(Evidence).catalog, arguments)
-    performance, outputs, outlines = await _begun(run, known, binding), list[ToolOutput](), list[Text]()
+    performance, steps, outlines = await _begun(run, known, binding), list[ToolOutput](), list[Text]()
+    values = " ".join(f"{name}={value}" for name, value in binding.values.items())
+    log = ChildLog(run.log.records, run.log.run_id, run.log.listener, child_id(run, "procedure"))
+    run.emit(ChildStarted(child=log.child, name=known.name, task=f"Run skill {known.name} {values}".strip()))
+    child = replace(run, log=log)
     for number, step in enumerate(known.procedure.steps, 1):
-        tool = run.tools[step.tool]
         outline = as_sensitive_as(known.standing, await in_thread(performance.outline, step))
         outlines.append(Text.join([f"Step {number}:", outline], " "))
-        try:
-            output = await tool.function(run, **tool.validated({**await in_thread(performance.arguments, step)}))
-            if not output.failed:
-                performance.note(step, _results(run, output.shown))
-        except TallyclawError as error:
-            output = ToolOutput(Text.cells(str(error), error.without_values or "It failed."), failed=True)
-        outputs.append(output)
-        if output.failed:
+        steps.append(await _performed(child, performance, step, f"{run.call_id}_{number}"))
+        if steps[-1].failed:
             break
-    has_failed, room = outputs[-1].failed, await run.room() // len(outputs)
-    replies = [_about(outline, output, room) for outline, output in zip(outlines, outputs, strict=True)]
-    values = " ".join(f"{name}={value}" for name, value in binding.values.items())
+    has_failed, room = steps[-1].failed, await run.room() // len(steps)
+    ran = Text.plain(f"Ran {counted(len(steps) - has_failed, 'step')}.")
+    run.emit(ChildEnded(child=log.child, answer=ran, failure=steps[-1].text if has_failed else None))
+    replies = [_about(outline, output, room) for outline, output in zip(outlines, steps, strict=True)]
     saved = 0 if has_failed else max(known.procedure.requests - REQUESTS_OF_A_CALL, 0)
     return ToolOutput(
         Text.join(
@@ -105,10 +99,33 @@ async def as_one_call(run: RunContext, name: str, arguments: Mapping[str, str]) 
                 "The procedure stopped there. Do the task yourself." * has_failed,
             ]
         ),
-        Text.join(each.brief for each in outputs if each.brief) if not has_failed else None,
+        Text.join(each.brief for each in steps if each.brief) if not has_failed else None,
         failed=has_failed,
-        shown=(*(event for each in outputs for event in each.shown), _use_of(known, saved, has_failed=has_failed)),
+        shown=(_use_of(known, saved, has_failed=has_failed),),
     )
+
+
+async def _performed(child: RunContext, performance: Performance, step: Step, call_id: str) -> ToolOutput:
+    """A step that had ended before a pause or a crash is read from the log, and not run again."""
+
+    def ending() -> CallFinished | None:
+        return next((each for each in child.log.events(CallFinished) if each.reply.call_id == call_id), None)
+
+    try:
+        if not ending():
+            made = ToolCall(id=call_id, name=step.tool, arguments={**await in_thread(performance.arguments, step)})
+            if not any(each.reply.calls[0].id == call_id for each in child.log.events(Replied)):
+                child.emit(Replied(reply=Reply(calls=(made,))))
+            await ToolGate(child).call(made)
+        ended = ending()
+        assert ended
+        if not ended.reply.failed:
+            performance.note(step, _results(child, _shown_by(child, call_id)))
+    except StoreError:
+        raise
+    except TallyclawError as error:
+        return ToolOutput(Text.cells(str(error), error.without_values or "It failed."), failed=True)
+    return ToolOutput(ended.reply.text, ended.brief, ended.reply.failed)
 
 
 async def _begun(run: RunContext, known: Known, binding: Binding) -> Performance:

@@ -3,11 +3,9 @@
 Each imports what it needs, so that the commands with no run do not pay for it.
 """
 
-from typing import Any
-
 from tallyclaw.agent.context import RunContext
 from tallyclaw.agent.stages import AfterAnswer, Afterthought, Skills, ToolChoice, ToolOutput
-from tallyclaw.agent.tools import Effect, Toolset
+from tallyclaw.agent.tools import Toolset
 from tallyclaw.guided.turn import Guiding
 from tallyclaw.learning import PROCEDURE_FILE
 from tallyclaw.skills.kit import Kit
@@ -16,13 +14,7 @@ from tallyclaw.threads import in_thread
 tools = Toolset("learning", for_children=False)
 
 
-async def _that_of_its_steps(run: RunContext, arguments: dict[str, Any]) -> Effect:
-    from tallyclaw.learning.running import effect_of
-
-    return await effect_of(run, arguments["name"])
-
-
-@tools.add(effect=_that_of_its_steps)
+@tools.add(effect="own")
 async def procedure_run(run: RunContext, name: str, arguments: dict[str, str] | None = None) -> ToolOutput:
     """Run all the steps of a skill that has a procedure. Give the tables, columns and values that differ."""
     from tallyclaw.learning.running import as_one_call

@@ -54,3 +54,26 @@ def arguments_in(words):
         if word == "tallyclaw" and (at == 0 or re.fullmatch(r"--|tallyclaw|\w+=.*", words[at - 1]))
     ]
     return words[starts[-1] + 1 :] or ["serve"] if starts else None
+
+
+def json_keys():
+    """For each command in the tables of scripts.md, the keys that it prints, such as `results.rows`."""
+    rows = re.findall(r"^\| (.+?) \| `(.+?)`", (ROOT / "docs/scripts.md").read_text("utf-8"), re.MULTILINE)
+    shapes = {name: shape for name, shape in rows if name.isupper()}
+
+    def keys_in(shape):
+        keys, above, last = [], [], ""
+        for word, has_inside in re.findall(r"(\w+|[{}])(:?)", shape):
+            prefix = last or (above[-1] if above else "")
+            if word == "{":
+                above.append(prefix)
+            elif word == "}":
+                above.pop()
+            elif word.isupper():
+                keys += [prefix + each for each in keys_in(shapes[word])]
+            else:
+                keys.append(prefix + word)
+            last = f"{prefix}{word}." if has_inside else ""
+        return keys
+
+    return {command: keys_in(shape) for names, shape in rows for command in re.findall("`(.+?)`", names)}

@@ -56,6 +56,13 @@ def test_an_outage_and_a_dropped_stream_are_retried(model, keys, wire, ask):
 
 
 @pytest.mark.parametrize("model", PROVIDERS)
+def test_no_sdk_retries_by_itself(model, keys, wire, ask):
+    wire.script(fail(503, "busy"), say("Too late."))
+    assert ask("Hi", model=model, retries=0).cause
+    assert len(wire.requests) == 1
+
+
+@pytest.mark.parametrize("model", PROVIDERS)
 def test_reasoning_effort_reaches_the_provider(model, keys, wire, ask):
     wire.script(say("Hello."))
     ask("Hi", model=model)

@@ -101,7 +101,7 @@ class ProviderBackend:
             return stream.get()
 
     def _model_settings(self, request: Request) -> ModelSettings:
-        chosen = ModelSettings(max_retries=0, timeout=self._settings.model_timeout)
+        chosen = ModelSettings(timeout=self._settings.model_timeout)
         effort = self._settings.reasoning_effort
         if self._name.provider in ("compatible", "ollama"):
             # pydantic-ai drops the setting for a model that it does not know, and here it knows few.
@@ -112,6 +112,8 @@ class ProviderBackend:
             chosen["thinking"] = False if effort == "none" else effort
         if self._name.provider == "anthropic":
             chosen["cache"] = True
+        if self._name.provider == "gemini":
+            chosen["max_retries"] = 0
         if self._name.provider == "openai":
             chosen["extra_body"] = {"store": False}
         return chosen

@@ -1,5 +1,7 @@
 """Each provider's SDK, imported only when it is chosen."""
 
+from typing import TYPE_CHECKING, Any
+
 import httpx2
 from pydantic_ai.models import Model
 
@@ -7,17 +9,23 @@ from tallyclaw.errors import ModelError
 from tallyclaw.models.names import ModelName, key_of, ollama_url
 from tallyclaw.settings import Settings
 
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
 WINDOWS = {"anthropic": 200_000, "openai": 200_000, "gemini": 1_000_000, "compatible": 32_768, "ollama": 8_192}
 
 
 def sdk_model(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -> Model:
+    """Only the exit retries. Clients are told so here, since `ModelSettings.max_retries` copies one at each request."""
     match name.provider:
         case "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
             key, url = key_of(name, settings), settings.anthropic_base_url
-            return AnthropicModel(name.name, provider=AnthropicProvider(api_key=key, base_url=url, http_client=client))
+            anthropic = AnthropicProvider(api_key=key, base_url=url, http_client=client)
+            anthropic.client.max_retries = 0
+            return AnthropicModel(name.name, provider=anthropic)
         case "gemini":
             from pydantic_ai.models.google import GoogleModel
             from pydantic_ai.providers.google import GoogleProvider
@@ -28,8 +36,9 @@ def sdk_model(name: ModelName, settings: Settings, client: httpx2.AsyncClient) -
             from pydantic_ai.models.openai import OpenAIResponsesModel
             from pydantic_ai.providers.openai import OpenAIProvider
 
-            key, url = key_of(name, settings), settings.openai_base_url
-            return OpenAIResponsesModel(name.name, provider=OpenAIProvider(url, key, http_client=client))
+            openai = OpenAIProvider(settings.openai_base_url, key_of(name, settings), http_client=client)
+            openai.client.max_retries = 0
+            return OpenAIResponsesModel(name.name, provider=openai)
         case _:
             return _chat_completions(name, settings, client)
 
@@ -42,11 +51,25 @@ def _chat_completions(name: ModelName, settings: Settings, client: httpx2.AsyncC
 
     # Otherwise a stream that breaks off passes for a whole reply, and each request rewrites every tool's schema.
     profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True, json_schema_transformer=None)
+    provider: OllamaProvider | OpenAIProvider
     if name.provider == "ollama":
-        ollama = OllamaProvider(f"{ollama_url(settings)}/v1", http_client=client)
-        return OpenAIChatModel(name.name, provider=ollama, profile=profile)
-    if not settings.openai_base_url:
+        provider = OllamaProvider(f"{ollama_url(settings)}/v1", http_client=client)
+    elif settings.openai_base_url:
+        provider = OpenAIProvider(settings.openai_base_url, settings.openai_api_key or "none", http_client=client)
+    else:
         raise ModelError(f"{name} needs the server's address. Set OPENAI_BASE_URL, such as http://localhost:8080/v1.")
-    key = settings.openai_api_key or "none"
-    provider = OpenAIProvider(settings.openai_base_url, key, http_client=client)
+    provider.client.max_retries = 0
+    _send_history_as_it_is(provider.client)
     return OpenAIChatModel(name.name, provider=provider, profile=profile)
+
+
+def _send_history_as_it_is(sdk: "AsyncOpenAI") -> None:
+    """The SDK goes through the types of every message at every step, and changes none. It leaves `extra_body` alone."""
+    completions: Any = sdk.chat.completions
+    create = completions.create
+
+    def create_as_it_is(**given: Any) -> Any:
+        plain = {name: given.pop(name) for name in ("messages", "tools") if name in given}
+        return create(messages=[], extra_body=plain | (given.pop("extra_body", None) or {}), **given)
+
+    completions.create = create_as_it_is

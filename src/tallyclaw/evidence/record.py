@@ -65,7 +65,7 @@ class Evidence:
         reads = tuple(self._read(name, earlier.get(name)) for name in dict.fromkeys(statement.names))
         columns = [column for read in reads for column in read.columns]
         defined, definitions = with_definitions(statement.tree, self.catalog.definitions, columns)
-        if defined != statement.tree:
+        if defined is not statement.tree and defined != statement.tree:
             statement = parse(defined.sql(statement.dialect), earlier)
         tables = [self.catalog.table(read.name) for read in reads if read.kind == "source"]
         doubts = doubts_shown(statement.tree, tables)

@@ -11,8 +11,9 @@ from tallyclaw.query.tables import Column
 def with_definitions(
     query: exp.Expr, definitions: Definitions, columns: Sequence[Column]
 ) -> tuple[exp.Expr, list[str]]:
-    """A copy, and a citation of each definition that it uses, by name or spelled out."""
-    query = query.copy()
+    """A copy if any definition may apply, and a citation of each that it uses, by name or spelled out."""
+    if definitions.metrics or definitions.week_start or query.find(exp.Anonymous):
+        query = query.copy()
     names = {column.name.lower() for column in columns}
     used = [str(metric) for metric in definitions.metrics if {*metric.columns} <= names and _uses(query, metric, names)]
     used += _calendar(query, definitions)

@@ -14,7 +14,8 @@ T = TypeVar("T")
 def run_exactly(sql: str, tree: exp.Expr, columns: Sequence[Column], run: Callable[[str], T]) -> T:
     if not any(column.type.startswith("DECIMAL") for column in columns):
         return run(sql)
-    tree = tree.copy()
+    # Only these are ever rewritten.
+    tree = tree.copy() if tree.find(exp.Median, exp.PercentileCont, exp.Mul) else tree
     others = {column.name.lower() for column in columns if not column.is_numeric}
     # The median of 1.01 and 1.02 would be cut to 1.01.
     for value in (middle := [each for each in _interpolated(tree) if not others & _names_in(each)]):

@@ -1,9 +1,10 @@
 """A part of a period, set beside whole ones."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import median
 
 from sqlglot import exp
@@ -76,7 +77,7 @@ def _unit_of(node: exp.Expr) -> str | None:
 
 def _partial_edges(days: Sequence[date], unit: str) -> Iterator[tuple[str, date]]:
     """Monthly figures leave 30 days out and weekdays two, so the others say how much of a period is usual."""
-    periods = [(bounds, list(own)) for bounds, own in groupby(days, lambda day: _bounds(day, unit))]
+    periods = list(_by_period(days, unit))
     if len(periods) < 2:
         return
     gaps = sorted((b - a).days for _, own in periods for a, b in pairwise(own)) or [366]
@@ -89,6 +90,16 @@ def _partial_edges(days: Sequence[date], unit: str) -> Iterator[tuple[str, date]
         yield "first", days[0]
     if tails[-1] - median(tails[:-1]) > slack:
         yield "last", days[-1]
+
+
+def _by_period(days: Sequence[date], unit: str) -> Iterator[tuple[tuple[date, date], Sequence[date]]]:
+    """Each period's bounds, and its days. `days` are sorted."""
+    first = 0
+    while first < len(days):
+        start, end = _bounds(days[first], unit)
+        after = bisect_right(days, end)
+        yield (start, end), days[first:after]
+        first = after
 
 
 def _bounds(day: date, unit: str) -> tuple[date, date]:

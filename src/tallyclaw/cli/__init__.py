@@ -14,8 +14,8 @@ def main() -> None:
         print(OVERVIEW, end="")
         return
     # Imports and busy runs make many objects that stay. Python's own thresholds would go through them again and again,
-    # and once more on the way out.
-    gc.set_threshold(50_000, 20, 20)
+    # and once more on the way out. A short command ends before this one is reached.
+    gc.set_threshold(250_000, 4, 20)
     atexit.register(gc.freeze)
     from tallyclaw.cli import program
 

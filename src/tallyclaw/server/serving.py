@@ -1,5 +1,6 @@
 """Starting the server, and ending it."""
 
+import gc
 import logging
 import os
 import socket
@@ -67,8 +68,15 @@ def serve(app: App, sources: Sequence[Source], *, opens_browser: bool, with_cons
             proxy_headers=False,
             timeout_graceful_shutdown=CLOSING_SECONDS,
         )
+        _collect_in_short_pauses()
         with suppress(KeyboardInterrupt):
             _Server(config, services).run([listener])
+
+
+def _collect_in_short_pauses() -> None:
+    """Every request waits for the garbage collector, so it takes little at a time, and nothing that the start made."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 def _listening(host: str, port: int) -> socket.socket:

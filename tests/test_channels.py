@@ -17,6 +17,7 @@ from wire import Turn, call, fail, query, say
 from tallyclaw.channels.adapters.telegram import Telegram
 
 FARES = (query("SELECT sum(fare) AS fare FROM rides"), say("The total fare is 1,234."))
+SAID = "The total fare is 1,234 ✓.\n\nComputed: total fare, from rides."
 RIDES_FILE = ("rides.csv", RIDES.encode())
 
 
@@ -72,7 +73,7 @@ def test_how_a_table_was_read_is_said_once_with_the_first_answer_that_rests_on_i
         phone.say(OWNER, "Total fare?")
         phone.hears(OWNER, "1,234 ✓", times)
     first, second = phone.texts(OWNER)
-    assert "rides: Set aside" in first and "other:" not in first and second == "The total fare is 1,234 ✓."
+    assert "rides: Set aside" in first and "other:" not in first and second == SAID
 
 
 def test_a_doubt_is_settled_with_a_button(phone, wire):
@@ -344,7 +345,7 @@ def test_a_send_that_fails_is_tried_again_and_a_refused_file_is_named(phone, wir
     assert phone.health()["waiting"] == 2
     del phone.platform.failures["sendMessage"]
     phone.hears(OWNER, "I could not send fares.csv.")
-    assert phone.texts(OWNER)[0] == "The total fare is 1,234 ✓." and phone.health()["failures"]
+    assert phone.texts(OWNER)[0] == SAID and phone.health()["failures"]
 
 
 def test_a_channel_that_fails_leaves_the_others_running_and_follows_the_settings(phone, wire):

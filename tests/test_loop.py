@@ -160,7 +160,7 @@ def test_a_model_that_refuses_tools_is_guided_and_sees_its_error(wire, ask, ride
         say("Here you are:\n```sql\nSELECT sum(fare) AS sum_fare FROM rides;\n```"),
     )
     outcome = ask("Total fare?", rides)
-    assert (outcome.text, outcome.figures[0].status) == ("The sum of fare is 1,234.", "verified")
+    assert (outcome.text, outcome.figures[0].status) == ("The total fare is 1,234.", "verified")
     assert 'Did you mean \\"fare\\"' in wire.requests[2]
 
 

@@ -222,7 +222,7 @@ def test_a_retry_moves_from_a_guided_model_and_to_one(wire, ask, rides):
     assert outcome.text == ANSWER.text
     wire.script(BAD, say("SELECT sum(fare) AS sum_fare FROM rides"))
     outcome = ask(EASY, rides, router={"simple": ["ollama:near"], "moderate": ["ollama:plain"]})
-    assert (asked(wire)[3:], outcome.text) == (["near", "plain"], "The sum of fare is 1,234.")
+    assert (asked(wire)[3:], outcome.text) == (["near", "plain"], "The total fare is 1,234.")
 
 
 def test_what_guided_mode_declines_goes_up_a_tier(wire, ask, app, rides):

@@ -46,6 +46,7 @@ def as_markdown(outcome: Outcome) -> str:
         f"## {_literal(outcome.run.question)}",
         answer,
         *(f"{WARNING} {_literal(each)}" for each in _warnings(outcome)),
+        *(f"Computed: {_literal(gist)}." for gist in outcome.computed),
     ]
     for result in outcome.results[-1:]:
         names = [column.name for column in result.columns]
@@ -65,6 +66,7 @@ def as_html(outcome: Outcome) -> str:
     for mark, styled in _MARKS.items():
         text = text.replace(mark, styled)
     parts = [text, *(f"<p>{_MARKS[WARNING]} {escape(note)}</p>" for note in _warnings(outcome))]
+    parts += (f"<p>Computed: {escape(gist)}.</p>" for gist in outcome.computed)
     parts += (f"<p>Uses {escape(each)}</p>" for result in outcome.results[-1:] for each in result.definitions)
     parts += map(_table, outcome.results[-1:])
     for chart, result in outcome.charts:

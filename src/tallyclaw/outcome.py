@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
-from tallyclaw.agent.events import Answered, RunEnded
+from tallyclaw.agent.events import Answered, CallFinished, RunEnded
 from tallyclaw.charts.chart import Chart
 from tallyclaw.charts.choice import suggest_chart
 from tallyclaw.charts.events import ChartMade
@@ -19,6 +20,8 @@ from tallyclaw.store.approvals import Approval
 from tallyclaw.store.events import Notice
 from tallyclaw.store.home import Records
 from tallyclaw.store.runs import Run
+
+MOST_QUERIES_IN_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Outcome:
     cause: str
     """Why there is no answer."""
     query_display: QueryDisplay = "usual"
+    is_in_a_models_words: bool = False
 
     @property
     def request(self) -> str:
@@ -59,6 +63,16 @@ class Outcome:
     def definitions(self) -> list[str]:
         return [*dict.fromkeys(each for result in self.grounds for each in result.definitions)]
 
+    @property
+    def computed(self) -> list[str]:
+        """What each query behind the answer computed, if all have words. An answer that code wrote says so itself."""
+        if not (self.is_in_a_models_words and 0 < len(grounds := self.grounds) <= MOST_QUERIES_IN_WORDS):
+            return []
+        from tallyclaw.guided.gist import gist_of
+
+        gists = [*filter(None, map(gist_of, grounds))]
+        return [*dict.fromkeys(gists)] if len(gists) == len(grounds) else []
+
 
 def outcome_of(records: Records, run_id: str) -> Outcome:
     run, log = records.runs.get(run_id), records.events
@@ -79,12 +93,19 @@ def outcome_of(records: Records, run_id: str) -> Outcome:
         waiting_on=next(iter(records.approvals.pending(run_id)), None),
         cause="".join(event.cause for event in log.of_run(run_id, RunEnded)),
         query_display=tailored.query,
+        is_in_a_models_words=_ends_with_a_models_reply(records, run_id),
     )
 
 
 def figures_of(records: Records, run_id: str) -> tuple[Figure, ...]:
     """Of its answer, which was checked last."""
     return next((event.figures for event in reversed(records.events.of_run(run_id, FiguresChecked))), ())
+
+
+def _ends_with_a_models_reply(records: Records, run_id: str) -> bool:
+    """Code that words an answer asks no model after its last call."""
+    kinds = records.events.kinds_of_run(run_id, CallFinished, TokensUsed, Answered)
+    return (TokensUsed.kind, Answered.kind) in pairwise(kinds)
 
 
 def _in_order(made: list[Result], figures: Sequence[Figure], known: dict[str, Result]) -> tuple[Result, ...]:

@@ -1,4 +1,4 @@
-"""What is said under an answer: its cautions, its notices, and how its tables were read."""
+"""What is said under an answer: its cautions, its notices, what it computed, and how its tables were read."""
 
 import re
 from itertools import dropwhile
@@ -24,6 +24,7 @@ def remarks_on(outcome: Outcome, records: Records, catalog: Catalog) -> list[Blo
     lines = [
         *(f"{WARNING} {caution}" for caution in outcome.cautions),
         *(f"{WARNING} " * notice.warning + notice.text for notice in notices),
+        *(f"Computed: {gist}." for gist in outcome.computed),
         *(f"Uses {definition}" for definition in outcome.definitions),
     ]
     notes = _how_read(outcome, records, catalog, " ".join([outcome.text, *lines]))

@@ -72,7 +72,8 @@ def name_of(column: str) -> str:
         words.pop()
     spelled = [_SPELLED_OUT.get(word.lower(), word.lower() if word.istitle() else word) for word in words]
     if len(words) > 1 and words[1].lower() != "of":
-        spelled[0] = _SPELLED_OUT_FIRST.get(spelled[0], spelled[0])
+        is_of_a_total = spelled[0] == "sum" and "total" in column.lower()
+        spelled[0] = "sum of" if is_of_a_total else _SPELLED_OUT_FIRST.get(spelled[0], spelled[0])
     name = " ".join(spelled) or printable(column)
     return capitalised(name)
 

@@ -34,6 +34,8 @@ def show_answer(outcome: Outcome) -> None:
         console.print(screen.plain(text.replace("\xa0", " ")), soft_wrap=True)
     for caution in outcome.cautions:
         console.print(screen.plain(f"{WARNING} {caution}", "yellow"), soft_wrap=True)
+    for gist in outcome.computed:
+        console.print(screen.plain(f"Computed: {gist}.", "dim"), soft_wrap=True)
     for definition in outcome.definitions:
         console.print(screen.plain(f"Uses {definition}", "dim"), soft_wrap=True)
     for result in outcome.results[-1:]:

@@ -1,5 +1,6 @@
 """A result in words. Code puts every figure in, and says what the query computed, whatever was asked."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -8,7 +9,7 @@ from sqlglot import exp
 
 from tallyclaw.evidence.cells import is_quantity, show_cell
 from tallyclaw.evidence.results import Result
-from tallyclaw.guided.spelling_out import STATISTICS, as_text, conditions_in, in_words, joined
+from tallyclaw.guided.spelling_out import STATISTICS, as_text, conditions_in, in_words, joined, statistic_of
 from tallyclaw.query.arrow import Row
 from tallyclaw.query.guard import parse_query
 from tallyclaw.wording import capitalised
@@ -113,7 +114,7 @@ class _Wording:
         name = self._names[at]
         items = self._query.expressions
         item = items[at].unalias() if len(items) == len(self._names) else None
-        statistic, _, rest = name.partition("_")
+        statistic, _, rest = re.sub(r"^(\w+)\((\w+)\)$", r"\1_\2", name).partition("_")
         if name == "count":
             return "number of rows"
         if statistic == "percent" and item is not None and not isinstance(item, exp.Column):
@@ -121,9 +122,7 @@ class _Wording:
             which = f" in which {joined(conditions_in(counted.expression.this))}" if counted else ""
             return f"percentage of {in_words(rest.removeprefix('of_')) or 'rows'}{which}"
         is_computed = item is not None and not isinstance(item, exp.Column) and rest
-        return (
-            STATISTICS[statistic].format(in_words(rest)) if is_computed and statistic in STATISTICS else in_words(name)
-        )
+        return statistic_of(statistic, in_words(rest)) if is_computed and statistic in STATISTICS else in_words(name)
 
     def _cell(self, row: Row, at: int) -> str:
         is_percent = self._measure(at).startswith("percentage of") and row[at] is not None

@@ -10,7 +10,7 @@ from tallyclaw.guided.fields import snake
 _LONGEST_CELL = 120
 STATISTICS = {
     "avg": "average {}",
-    "sum": "sum of {}",
+    "sum": "total {}",
     "median": "median {}",
     "max": "highest {}",
     "min": "lowest {}",
@@ -21,7 +21,7 @@ STATISTICS = {
     "spread": "spread of {}",
     "correlation": "correlation of {}",
 }
-_OPERATORS = {
+OPERATORS = {
     exp.EQ: "",
     exp.NEQ: " not",
     exp.GT: " above",
@@ -29,7 +29,7 @@ _OPERATORS = {
     exp.LT: " below",
     exp.LTE: " at most",
 }
-_LIKES = {
+LIKES = {
     (True, True): ("contains", "does not contain"),
     (False, True): ("starts with", "does not start with"),
     (True, False): ("ends with", "does not end with"),
@@ -74,10 +74,10 @@ def _condition(test: exp.Expr, *, negated: bool = False) -> str:
             )
         case exp.Like() | exp.ILike():
             pattern = test.expression.name
-            verbs = _LIKES[pattern.startswith("%"), pattern.endswith("%")]
+            verbs = LIKES[pattern.startswith("%"), pattern.endswith("%")]
             return f"{_operand(test.this)} {verbs[negated]} {_operand(test.expression).strip('%')}"
-        case exp.Binary() if type(test) in _OPERATORS:
-            return f"{_operand(test.this)} {verb}{_OPERATORS[type(test)]} {_operand(test.expression)}"
+        case exp.Binary() if type(test) in OPERATORS:
+            return f"{_operand(test.this)} {verb}{OPERATORS[type(test)]} {_operand(test.expression)}"
     return "the query's condition holds"
 
 
@@ -104,7 +104,7 @@ def _operand(value: exp.Expr) -> str:
     columns = " times ".join(in_words(column.name) for column in value.find_all(exp.Column))
     if isinstance(value, exp.AggFunc):
         statistic = "distinct" if value.find(exp.Distinct) else value.key
-        return "the " + (STATISTICS.get(statistic, "{}").format(columns) if columns else "number of rows")
+        return "the " + (statistic_of(statistic, columns) if columns else "number of rows")
     if value.find(exp.Length):
         return f"the length of {columns}"
     parts = {"year": "year", "hour": "hour", "monthname": "month", "'q' || quarter": "quarter", "dayname": "weekday"}
@@ -114,8 +114,19 @@ def _operand(value: exp.Expr) -> str:
     return f"the {part} of {columns}" if part else columns or as_text(value.sql("duckdb"))
 
 
+def statistic_of(statistic: str, measure: str) -> str:
+    """A sum is a total, as in charts and reports, unless that would say the word twice."""
+    if statistic == "sum" and "total" in measure.lower():
+        return f"sum of {measure}"
+    return STATISTICS.get(statistic, "{}").format(measure)
+
+
 def in_words(name: str) -> str:
-    return as_text(name if " " in name or name.isupper() else snake(name).replace("_", " ") or name)
+    return as_text(plainly(name))
+
+
+def plainly(name: str) -> str:
+    return name if " " in name or name.isupper() else snake(name).replace("_", " ") or name
 
 
 def as_text(cell: str) -> str:

@@ -77,6 +77,8 @@ class Turn(RunSummary):
     figures: list[FigureView]
     results: list[ResultView]
     """The one that the answer rests on comes last."""
+    computed: list[str]
+    """What each query behind a model's answer computed, in words that code wrote. Empty unless all have words."""
     charts: list[str]
     """Their titles."""
     cells: list[str]
@@ -125,6 +127,7 @@ def turn_of(records: Records, run_id: str) -> Turn:
             "parts": parts_of(outcome.text, figures),
             "figures": [figure_view(figure, figures) for figure in figures],
             "results": [*map(ResultView.of, outcome.results)],
+            "computed": outcome.computed,
             "charts": [chart.title for chart, _ in outcome.charts] if outcome.text or outcome.run.assistant else [],
             "cells": [ran.cell_id for ran in records.events.of_run(run_id, CellRan)],
             "todos": [each for latest in records.events.of_run(run_id, TodosChanged)[-1:] for each in latest.todos],

@@ -79,6 +79,10 @@ class EventLog:
     def of_run(self, run_id: str, *kinds: type[E]) -> list[E]:
         return self._read(kinds, "runs.id = ?", run_id)
 
+    def kinds_of_run(self, run_id: str, *kinds: type[Event]) -> list[str]:
+        """In what order they came, with none of them parsed."""
+        return [entry.kind for entry in self._entries(f"runs.id = ? AND +kind IN ({_names(kinds)})", run_id)]
+
     def of_run_and_its_asides(self, run_id: str, *kinds: type[E]) -> list[E]:
         """With those of the runs that it had work apart, such as a reviewer's."""
         asides = """

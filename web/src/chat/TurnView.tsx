@@ -21,6 +21,7 @@ export type CardProps = { turn: Schemas["Turn"] };
 
 /** What follows a turn's answer, in order. A feature adds its card here; each draws nothing if it has nothing. */
 const CARDS: ComponentType<CardProps>[] = [
+  Computed,
   Todos,
   Warnings,
   CellDrawings,
@@ -60,6 +61,14 @@ export const TurnView = memo(function TurnView({ run, onAsk }: Props) {
     </Stack>
   );
 });
+
+function Computed({ turn }: CardProps) {
+  return turn.computed.map((gist) => (
+    <Text key={gist} size="sm" c="dimmed" className="words">
+      {t("Computed: {gist}.", { gist })}
+    </Text>
+  ));
+}
 
 export function Warnings({ turn }: CardProps) {
   const doubts = turn.figures.filter((figure) => figure.status === "unverified");

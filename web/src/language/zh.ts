@@ -630,6 +630,8 @@ export const zh = {
   User: "用户",
   "Uses that worked": "成功使用次数",
   "Uses {definition}": "使用了定义 {definition}",
+  "{title}, as {name}": "{title}（作为 {name}）",
+  "Computed: {gist}.": "计算内容：{gist}。",
   "Validate it": "验证",
   Value: "值",
   Verified: "已核对",

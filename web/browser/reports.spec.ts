@@ -6,6 +6,8 @@ const SLOWLY = { timeout: 40_000 };
 test("a report is made, followed to a query, reviewed, published, and run on new data", async ({ page }) => {
   await upload(page);
   await ask(page, "What is the total fare by borough?");
+  await expect(page.getByText("Computed: total fare for each borough, from rides.")).toBeVisible();
+  const chat = page.url();
   await page.getByRole("button", { name: "Pin to the board" }).click();
   await page.getByRole("link", { name: "Board" }).click();
   await expect(page.locator(".chart .mark-rect path")).toHaveCount(3);
@@ -45,4 +47,8 @@ test("a report is made, followed to a query, reviewed, published, and run on new
   await expect(page.locator("ins").first()).toContainText("Total fare is 434.");
   await expect(page.getByText("Not reviewed yet")).toBeVisible();
   await expect(page.getByText("has changed since it was read")).toHaveCount(0);
+
+  await page.goto(chat);
+  await expect(page.getByRole("checkbox", { name: "april, as rides" })).toBeChecked();
+  await expect(page.getByRole("checkbox", { name: /^(rides|april)/ })).toHaveCount(2);
 });

@@ -42,8 +42,7 @@ export function Rail({ chat }: PanelProps) {
 
 function Scope({ chat }: PanelProps) {
   const chosen = chat.datasets.map((each) => each.id);
-  const others = useDatasets().data?.datasets ?? [];
-  const unshelved = chat.datasets.filter((each) => !others.some((other) => other.id === each.id));
+  const shelved = useDatasets().data?.datasets ?? [];
   const change = useTicking(
     (datasets: string[]) => api.PATCH("/api/sessions/{session_id}", { ...ofChat(chat.id), body: { datasets } }),
     "chat",
@@ -55,12 +54,26 @@ function Scope({ chat }: PanelProps) {
       empty={!chosen.length && t("Nothing yet. Drop a file here, or choose a dataset.")}
     >
       <DatasetChoice
-        datasets={[...unshelved, ...others]}
+        datasets={choicesOf(chat.datasets, shelved)}
         chosen={change.isPending ? change.variables : chosen}
         onChange={change.mutate}
       />
     </Panel>
   );
+}
+
+type Dataset = Schemas["DatasetSummary"];
+
+/** A replay reads a dataset under the name of the table that it replaces. That is one line, with both names. */
+function choicesOf(chosen: Dataset[], shelved: Dataset[]): Dataset[] {
+  const isIn = (list: Dataset[], { id }: Dataset) => list.some((each) => each.id === id);
+  const unshelved = chosen.filter((each) => !isIn(shelved, each));
+  const renamed = unshelved.map((each) => {
+    const title = shelved.find((other) => other.location === each.location)?.title ?? each.title;
+    return title === each.title ? each : { ...each, title: t("{title}, as {name}", { title, name: each.title }) };
+  });
+  const others = shelved.filter((each) => isIn(chosen, each) || !unshelved.some((it) => it.location === each.location));
+  return [...renamed, ...others];
 }
 
 function useMade(chat: Schemas["Session"]) {

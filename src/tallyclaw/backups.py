@@ -15,23 +15,13 @@ from tallyclaw.store.database import Database, to_json
 from tallyclaw.store.files import explained_write, private_folder, scratch_folder, written_whole
 from tallyclaw.store.home import DATABASE_FILE, KEY_FILES, OWNER, Store
 from tallyclaw.store.mail import forget_what_was_under_way
+from tallyclaw.store.moving import move
 from tallyclaw.store.runs import ChatBusy
 from tallyclaw.workspace.folders import WORKSPACES
 
 MANIFEST = "backup.json"
 _LEFT_OUT = ("backups", "datasets", "indexes", "locks", "logs", "runtimes", "scratch", MANIFEST)
 """Imports, indexes and runtimes are made again, and the rest belongs to a running process."""
-_HOLD_PATHS = (
-    ("chats", "scope"),
-    ("runs", "scope"),
-    ("named_datasets", "record"),
-    ("results", "record"),
-    ("events", "payload"),
-    ("projects", "record"),
-    ("autopilots", "definition"),
-    ("autopilots", "original"),
-    ("autopilots", "seen"),
-)
 
 
 def back_up(store: Store, target: Path | None = None, *, with_keys: bool = False) -> Path:
@@ -126,10 +116,4 @@ def _settle_in(database: Database, old_home: str, home: str) -> None:
         database.rows("UPDATE runs SET is_served = 0 WHERE status = 'running'")
         database.rows("UPDATE chats SET is_held = 1 WHERE id IN (SELECT chat FROM runs WHERE status = 'queued')")
         forget_what_was_under_way(database)
-        separator = "\\" if "\\" in old_home else "/"
-        for table, column in _HOLD_PATHS if old_home != home else ():
-            for only_ascii in (True, False):
-                old, new = (json.dumps(each + separator, ensure_ascii=only_ascii)[:-1] for each in (old_home, home))
-                database.rows(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", old, new)
-                if old_home.isascii():
-                    break
+        move(database, old_home, home)

@@ -18,7 +18,7 @@ from tallyclaw.sources.reading import Names
 from tallyclaw.store.chats import Scope
 from tallyclaw.store.events import Emit
 from tallyclaw.store.files import explained_write, private_folder, sha256_of
-from tallyclaw.store.named_datasets import NamedDataset
+from tallyclaw.store.named_datasets import NamedDataset, dataset_id
 
 LONGEST_FILE_NAME = 150
 """In bytes."""
@@ -26,7 +26,7 @@ LONGEST_FILE_NAME = 150
 
 def id_of(source: Source) -> str:
     """It stays the same however the source is read."""
-    return hashlib.sha256(ascii((source.location, source.name)).encode()).hexdigest()[:16]
+    return dataset_id(source.location, source.name)
 
 
 def title_of(source: Source) -> str:

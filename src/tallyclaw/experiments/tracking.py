@@ -3,9 +3,10 @@
 import json
 import logging
 import os
+import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import PurePosixPath
@@ -117,9 +118,18 @@ class Tracking:
             ]
 
     def _experiment(self, client: Any) -> str:
-        if found := client.get_experiment_by_name(_EXPERIMENT):
-            return str(found.experiment_id)
-        return str(client.create_experiment(_EXPERIMENT, (self._folder / "artifacts").as_uri()))
+        artifacts = (self._folder / "artifacts").as_uri()
+        if not (found := client.get_experiment_by_name(_EXPERIMENT)):
+            return str(client.create_experiment(_EXPERIMENT, artifacts))
+        if found.artifact_location != artifacts:
+            self._follow_the_home(found.artifact_location, artifacts)
+        return str(found.experiment_id)
+
+    def _follow_the_home(self, old: str, new: str) -> None:
+        """MLflow would go on writing artifacts where the home was, and has no call to change that."""
+        with closing(sqlite3.connect(self._folder / "mlflow.db")) as database, database:
+            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
 
     @contextmanager
     def _client(self) -> Iterator[Any]:

@@ -18,6 +18,7 @@ from tallyclaw.store.files import FileStore, explained_write
 from tallyclaw.store.ledger import LedgerRows
 from tallyclaw.store.mail import Mail
 from tallyclaw.store.members import Members
+from tallyclaw.store.moving import follow
 from tallyclaw.store.named_datasets import NamedDatasets
 from tallyclaw.store.ownership import take_possession
 from tallyclaw.store.passwords import PASSWORDS_FILE, Passwords
@@ -81,6 +82,7 @@ class Store:
         """Why the home is not owner-only, and how to mend that."""
         with explained_write(home):
             self.database = Database(home / DATABASE_FILE)
+        follow(self.database, home)
         self.members = Members(self.database)
 
     def of(self, principal: Principal) -> Records:

@@ -365,4 +365,7 @@ MIGRATIONS: tuple[str, ...] = (
     ) STRICT;
     CREATE INDEX audit_by_weight ON audit ((outcome != 'refused' AND json_extract(record, '$.is_write')));
     """,
+    """
+    CREATE TABLE whereabouts (home TEXT NOT NULL) STRICT;
+    """,
 )

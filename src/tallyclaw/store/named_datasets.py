@@ -1,10 +1,15 @@
 """Sources that the user has named, with what they know about each."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tallyclaw.store.database import Database
+
+
+def dataset_id(location: str, name: str | None) -> str:
+    return hashlib.sha256(ascii((location, name)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -67,5 +67,6 @@ def phones(serve, monkeypatch):
             until(lambda: made.health()["state"] == "connected")
             return made
 
+        phone.platform = platform
         yield phone
         assert platform.violations == []

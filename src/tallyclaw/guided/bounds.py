@@ -7,15 +7,18 @@ from decimal import Decimal
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Bound, Others, Test
-from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, typed_columns
+from tallyclaw.guided.fields import Field, Kind, clocks, columns_of, date_part, typed_columns
 from tallyclaw.guided.filters import add_condition, columns_in
+from tallyclaw.guided.likeness import likeness
 from tallyclaw.guided.lists import count_of_items, holds_lists
-from tallyclaw.guided.mentions import Mention
+from tallyclaw.guided.mentions import Mention, is_of_rows
 from tallyclaw.guided.question import blanked
 from tallyclaw.guided.reading import CannotAnswer, Reading, Threshold
 
 _NUMBERS = (Kind.AMOUNT, Kind.CODE)
-_YEAR = re.compile(r"(1[89]|20)\d\d( AND \d{4})?")
+_YEAR = re.compile(r"\(?(1[89]|20)\d\d( AND \d{4}|(, \d{4})+\))?")
+_ON_THE_CLOCK = re.compile(r"\d ?[ap]m$")
+_MONEY = re.compile(r"[$€£]|\b(?:dollars|euros|usd|eur|gbp)\b")
 _OF_A_THRESHOLD = english.STATISTICS | {"MAX": english.HIGHEST, "MIN": english.LOWEST}
 _LEADS_TO_A_BOUND = re.compile(r"\W*(?:(?:of|is|was|are|were|that is|that are) )?")
 _ENDS_A_PHRASE = re.compile(r"[,.?]|\b(?:and|or|but|in|for|on|at|by|with|who|that|have|has|are|is)\b")
@@ -32,6 +35,10 @@ def add_bound(reading: Reading, bound: Bound) -> None:
         reading.thresholds.append(Threshold(bound, "SHARE", None))
     elif listed and bound.is_stated and holds_lists(listed.fields[0], reading.catalog):
         add_condition(reading, bound, _tests([count_of_items(listed.fields[0])], bound), listed)
+    elif _ON_THE_CLOCK.search(bound.of(folded)) and not is_beside and (hours := _hours(reading)):
+        add_condition(reading, bound, _tests(hours, replace(bound, operator=_from_then_on(bound))), None)
+    elif not is_its_own and (ids := _ids(reading, bound)):
+        add_condition(reading, bound, _tests(ids, bound), None)
     elif not has_a_unit and _is_a_year(reading, bound, preceding if is_beside else None) and (years := _years(reading)):
         about = reading.before(bound, 1, Kind.TIME, Kind.CODE)
         is_its_name = about is not None and bool(columns_in(about.fields) & columns_in(years))
@@ -43,7 +50,8 @@ def add_bound(reading: Reading, bound: Bound) -> None:
         reading.thresholds.append(Threshold(bound, "COUNT", reading.after(bound, 2)))
     else:
         farther = reading.after(bound, 4, *_NUMBERS) or reading.before(bound, 20 * bound.is_stated, *_NUMBERS)
-        _add_on(reading, bound, preceding or _age_of_people(reading, bound) or farther or _only_fitting(reading, bound))
+        implied = _age_of_people(reading, bound) or farther or _price(reading, bound) or _only_fitting(reading, bound)
+        _add_on(reading, bound, preceding or implied)
 
 
 def _beside(reading: Reading, bound: Bound) -> tuple[Mention | None, Mention | None]:
@@ -68,7 +76,9 @@ def _add_on(reading: Reading, bound: Bound, mention: Mention | None) -> None:
         reading.tied.append(mention)
     else:
         fields = mention.of_kind(*_NUMBERS)
-        add_condition(reading, bound, _tests(fields, _in_the_columns_scale(reading, bound, fields[0])), mention)
+        tests = _tests(fields, _in_the_columns_scale(reading, bound, fields[0]))
+        is_a_group = reading.question.before(mention, 1).strip() == "each" and bound.operator == "BETWEEN"
+        add_condition(reading, bound, tests, None if is_a_group else mention)
 
 
 def _in_the_columns_scale(reading: Reading, bound: Bound, field: Field) -> Bound:
@@ -95,6 +105,43 @@ def _only_fitting(reading: Reading, bound: Bound) -> Mention | None:
     amounts = [each for each in columns_of(reading.tables[0]) if each.kind is Kind.AMOUNT]
     fitting = [each for each in amounts if 2 * (each.glance(reading.catalog).maximum or 0) >= float(bound.operand)]
     return Mention(bound.start, bound.end, (fitting[0],)) if len(fitting) == 1 else None
+
+
+def _price(reading: Reading, bound: Bound) -> Mention | None:
+    """For "under £20" with no column beside it."""
+    is_money = _MONEY.search(reading.question.folded, max(bound.start - 1, 0), bound.end + len(" dollars"))
+    prices = [
+        each for each in columns_of(reading.tables[0]) if each.kind is Kind.AMOUNT and english.PRICES & {*each.words}
+    ]
+    return Mention(bound.start, bound.end, tuple(prices)) if is_money and prices else None
+
+
+def _ids(reading: Reading, bound: Bound) -> list[Field]:
+    """For "patient 1234"."""
+    noun = [word for word in reading.question.between(0, bound.start) if word.word != "number"][-1:]
+    if bound.is_stated or not (noun and bound.operand.isdecimal()):
+        return []
+    if not is_of_rows(noun[0], reading.tables[0]) or noun[0].of(reading.question.folded).endswith("s"):
+        return []
+    ids = [
+        each
+        for each in columns_of(reading.tables[0])
+        if each.kind is Kind.CODE and each.words[-1:] == ("id",)
+        if ((profile := each.glance(reading.catalog)).minimum or 0) <= int(bound.operand) <= (profile.maximum or 0)
+    ]
+    named = [each for each in ids if any(likeness(noun[0].word, word) for word in each.words)]
+    return named or [each for each in ids if each.is_mostly_distinct(reading.catalog)]
+
+
+def _hours(reading: Reading) -> list[Field]:
+    fields = typed_columns(reading.tables[0], reading.catalog)
+    named = [each for each in fields if each.is_number and each.words[-1:] == ("hour",) and each.kind is Kind.CODE]
+    return named or [date_part(each, "hour") for each in clocks(fields, reading.catalog)]
+
+
+def _from_then_on(bound: Bound) -> str:
+    """Half past five is after 5 pm."""
+    return ">=" if bound.operator == ">" else bound.operator
 
 
 def _tests(fields: list[Field], bound: Bound) -> list[Test]:

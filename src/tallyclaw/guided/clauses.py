@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
-from tallyclaw.guided.fields import ORDERED, Field, Kind, columns_of, date_part, naming_field, typed_columns
+from tallyclaw.guided.fields import ORDERED, Field, Kind, columns_of, date_part, naming_field, quantities, typed_columns
 from tallyclaw.guided.likeness import likeness
 from tallyclaw.guided.mentions import Mention, is_of_rows
 from tallyclaw.guided.names import Names
@@ -35,7 +35,8 @@ class Clauses:
         self.names = Names(reading)
         self.superlatives = self._cues({"MAX": english.HIGHEST, "MIN": english.LOWEST})
         if not self.superlatives and re.search(
-            r"(?:^|, )(?:which|who)\b(?!.*\b(?:than|or)\b)", reading.question.folded
+            r"(?:^|, )(?:which|who|what(?=.* (?:with|in|has|have) (?:more|fewer|less) ))\b(?!.*\b(?:than|or)\b)",
+            reading.question.folded,
         ):
             self.superlatives = self._cues({"MAX": english.GREATER, "MIN": english.LESSER_ONE})
         statistics = self._cues(english.STATISTICS)
@@ -117,6 +118,8 @@ class Clauses:
 
     def count(self, cue: Span) -> tuple[Pattern, Mention | None]:
         reading = self.reading
+        if self._counts_goods(cue) and (sold := self.units_sold()) != NOTHING:
+            return sold, None
         start = cue.start if self.is_added(cue) else 0
         is_distinct = any(each.start >= start for each in reading.cues(english.DISTINCT))
         among = [each for each in reading.free if each not in self.groups() and each.end > start]
@@ -141,6 +144,18 @@ class Clauses:
         if is_distinct:
             return self.any_field(mention.fields, "COUNT(DISTINCT {})"), mention
         return one_of(map(self._count_of, mention.fields)), mention
+
+    def units_sold(self) -> Pattern:
+        """What sells is told by a quantity, where a row can hold several."""
+        reading = self.reading
+        cue, fields = english.SOLD.search(reading.question.folded), quantities(columns_of(reading.tables[0]))
+        is_alone = all({*each.of_kind(Kind.AMOUNT)} <= {*fields} for each in reading.mentions)
+        is_asked = cue and fields and is_alone and not reading.cue(english.DISTINCT)
+        return self.any_field(fields, "SUM({})") if is_asked else NOTHING
+
+    def _counts_goods(self, cue: Span) -> bool:
+        is_a_value = any(each.start == cue.end + 1 for each in self.reading.conditions)
+        return is_a_value or self.reading.question.folded.startswith((" pieces", " items"), cue.end)
 
     def is_added(self, cue: Span) -> bool:
         """To columns that were asked for before it, as in "the regions and the number of shops in each"."""

@@ -8,6 +8,7 @@ from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided.fields import (
     Field,
     Kind,
+    clocks,
     date_part,
     durations,
     length_of,
@@ -15,8 +16,10 @@ from tallyclaw.guided.fields import (
 )
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.question import Question
+from tallyclaw.query.catalog import Catalog
 
 _OF_A_LENGTH = re.compile(r"\b(?:longest|shortest|lengths?|characters|letters|words)\b")
+_SPENDS_MOST = re.compile(r"spen(?:t|ds?) (?:the )?(?:most|least)\W*$")
 _DATE_WORDS = {
     "year": "year yearly annual annually",
     "quarter": "quarter quarterly",
@@ -29,11 +32,11 @@ _DATE_WORDS = {
 
 
 def with_derived(
-    question: Question, mentions: Sequence[Mention], fields: Sequence[Field], taken: Sequence[Span]
+    question: Question, mentions: Sequence[Mention], fields: Sequence[Field], taken: Sequence[Span], catalog: Catalog
 ) -> list[Mention]:
     used = [*taken, *(word for mention in mentions if mention.is_whole for word in mention.words)]
     found = list(mentions)
-    for derived in _derived(question, fields, used):
+    for derived in _derived(question, fields, used, catalog):
         # "The year" may be an `award_year` as well as that of a date.
         rivals = [field for each in found if derived.holds(each) for field in each.of_kind(Kind.CODE)]
         found = [
@@ -65,7 +68,7 @@ def _texts_of(mention: Mention) -> list[Field]:
     return [field for field in mention.fields if field.is_column and field.column.is_text]
 
 
-def _derived(question: Question, fields: Sequence[Field], used: Sequence[Span]) -> Iterator[Mention]:
+def _derived(question: Question, fields: Sequence[Field], used: Sequence[Span], catalog: Catalog) -> Iterator[Mention]:
     """Parts of dates, revenue and duration, where no column has that name."""
     times = [field for field in fields if field.kind is Kind.TIME]
     on_weekdays = any(phrase in question.folded for phrase in ("day of the week", "day of week", "days of the week"))
@@ -79,8 +82,8 @@ def _derived(question: Question, fields: Sequence[Field], used: Sequence[Span]) 
             if part == "month" and re.search(r"months? of the year|as (a )?numbers?", question.folded)
             else part
         )
-        found = [date_part(field, part) for field in times] if part else []
-        if word.word in ("revenue", "turnover"):
+        found = [date_part(field, part) for field in (clocks(fields, catalog) if part == "hour" else times) if part]
+        if word.word in ("revenue", "turnover", "money", "taking") or _SPENDS_MOST.match(question.folded, word.start):
             found = list(revenues(fields))
         elif word.word == "duration":
             found = list(durations(times))

@@ -9,18 +9,18 @@ STATISTICS = {
     "MEDIAN": any_of("medians?"),
     "STDDEV": any_of("standard deviation, std, stddev"),
     "VARIANCE": any_of("variance"),
-    "SUM": any_of("sums?, totals?, combined, altogether, add up, how much"),
+    "SUM": any_of("sums?, totals?, combined, altogether, summed, add up, how much"),
     "COUNT": any_of("how many, how often, numbers? of, counts?, headcount, frequency, frequencies"),
 }
 VAGUE_STATISTICS = ("how much", "how many", "altogether", "combined")
 HIGHEST = any_of(
     "highest, largest, biggest, greatest, most, best, top, peak, max, maximum, maximal, longest, busiest, oldest, "
     "tallest, heaviest, richest, priciest, fastest, farthest, furthest, latest, newest, strongest, happiest, hottest, "
-    "widest, deepest, dearest, costliest, wealthiest, healthiest, warmest, densest"
+    "wettest, quickest, widest, deepest, dearest, costliest, wealthiest, healthiest, warmest, densest"
 )
 LOWEST = any_of(
     "lowest, smallest, least, fewest, worst, bottom, min, minimum, minimal, shortest, cheapest, youngest, lightest, "
-    "poorest, slowest, earliest, quietest, weakest, rarest, coldest"
+    "poorest, slowest, earliest, quietest, weakest, rarest, coldest, driest"
 )
 EXTREME = re.compile(f"(?:{HIGHEST.pattern}|{LOWEST.pattern})")
 GREATER = any_of("more, higher, larger, bigger, greater, longer, older")
@@ -48,16 +48,18 @@ BEFORE_A_GROUP = re.compile(
 )
 BREAKDOWN = any_of("breakdown, break down, distribution, split, compare, comparison, vs, versus")
 OVER_TIME = any_of("over time, trend, timeline")
+SOLD = any_of("sold, sells?, selling, bought, purchased, ordered(?! by), pieces")
+OF_SPEED = any_of("fastest, quickest, slowest")
 SHARE = any_of("share, percent, percentage, proportion, fraction, rate, %")
-DIFFERENCE = any_of("difference, gap, range, spread, minus")
+DIFFERENCE = any_of("difference, differ, gap, range, spread, minus")
 BY_HOW_MUCH = any_of(
     "how (?:much|many) (?:more|less|fewer|[a-z]+er(?=.* than )), how much [a-z]+er, by how (?:much|many)"
 )
 CORRELATION = any_of("correlat[a-z]*")
 NEGATION = any_of("not, no, non(?!-unique), never, without, except, excluding, other than, outside, [a-z]+n't")
 BLANK = any_of("null, nulls, missing, blank, blanks, empty, unknown")
-FILLED = any_of("(?:non|not)[ -](?:null|missing|blank|empty), valid, known")
-EVERY = any_of("all, every, each, always")
+FILLED = any_of("(?:non|not)[ -](?:null|missing|blank|empty), valid, known, filled in")
+EVERY = any_of("all, every, each, always, everyone, everybody")
 SAME = any_of("same, identical, constant")
 ABOVE_AVERAGE = any_of("(?:above|over|[a-z]+ than|below|under)[ -](?:the |an? )?(?:overall )?(?:average|mean)")
 
@@ -122,11 +124,12 @@ OF_ANY_SCHEMA = word_set("ref tbl dim fact")
 FREE_TEXT = word_set("remark comment note description text review")
 OF_A_COUNT = word_set("num number no nr n count cnt")
 UNITS = word_set(
-    "kg g lb oz km mi m cm mm ft sec second min minute hour usd eur gbp dollar euro k thousand million billion mb gb"
+    "yr yrs mph kph sqft kg g lb oz km mi m cm mm ft sec second min minute hour "
+    "usd eur gbp dollar euro k thousand million billion mb gb"
 )
 PEOPLE = word_set(
     "winner player author artist person employee customer client driver owner manager director actor user member "
-    "student teacher creator seller buyer agent rep athlete candidate founder ceo"
+    "student teacher creator seller buyer agent rep athlete candidate founder ceo competitor runner writer pupil"
 )
 PLACES = word_set("place birthplace location city town country state region origin site venue address")
 PAST_FORMS = word_set(
@@ -134,6 +137,18 @@ PAST_FORMS = word_set(
     "grown chosen driven flown taught brought caught led lost read said told begun began done eaten own lie live "
     "speak play serve occur win happen charge hold"
 )
+PRICES = word_set("price cost fare rent fee budget")
+SHORT_WORDS = word_set(
+    "age air art bar car cnt day end fee fat gap gas job key law log man map men net pay per pet red run sea set sex "
+    "sum tag tax ten tip top use war win"
+)
+"""They stand for themselves, not for a longer word that starts alike."""
+ONLY_END_IN_EST = word_set(
+    "interest forest harvest request contest protest arrest suggest invest earnest honest modest manifest digest "
+    "west pretest posttest"
+)
+RANKS = word_set("rank ranking position place")
+OF_DURATION = word_set("time min minute sec second")
 QUALIFIERS = word_set("id ids level type category kind amount code index")
 OF_ANY_TABLE = word_set(
     "row record entry line element entity observation case instance data dataset database table file sheet "
@@ -142,7 +157,8 @@ OF_ANY_TABLE = word_set(
 ROW_NOUNS = OF_ANY_TABLE | word_set(
     "passenger party invoice ticket guest visitor item result people person anyone someone everyone employee staff "
     "worker customer client user member student patient respondent response participant player trip ride journey "
-    "order transaction purchase sale payment product visit event time company business taxi cab day"
+    "order transaction purchase sale payment product visit event time company business taxi cab day "
+    "athlete competitor pupil listing reply somebody everybody anybody"
 )
 FIND_THE_ROW = re.compile(
     rf"(?:find|show|list|name|identify)(?: me)? the (?:\w+ ){{0,2}}(?:{'|'.join(sorted(ROW_NOUNS - OF_ANY_TABLE))})s? "
@@ -160,19 +176,30 @@ IDLE_WORDS = word_set(
     "pie line scatter histogram heatmap dollar euro pound kg kilogram gram meter metre cm ids wise terms recent "
     "recently someone provide provided associate start started end ended picked dropped information info detail "
     "everything thing common least set use using corresponding correspond respective well like want just inclusive "
-    "exactly currently total overall possible along order ranked ever still already individual"
+    "exactly currently total overall possible along order ranked ever still already individual tend"
 )
 
+SAME_THINGS = ("film movie", "car vehicle", "home house property flat apartment", "pupil student kid", "shop store")
 # A word on the left may stand for a column with any word on the right.
-STANDS_FOR = {
+STANDS_FOR = {things: things for things in SAME_THINGS} | {
     "old older oldest young younger youngest aged": "age",
     "tall taller tallest short shorter shortest": "height",
     "heavy heavier heaviest light lighter lightest weigh weighing": "weight mass",
-    "long longer longest short shorter shortest": "length duration distance",
+    "long longer longest short shorter shortest": "length duration distance runtime",
+    "duration runtime": "duration runtime length",
     "far farther farthest furthest mile km kilometer kilometre": "distance mile km",
-    "fast faster fastest slow slower slowest": "speed",
+    "mileage odometer": "mileage odometer km kms mile",
+    "fast faster fastest quickest slow slower slowest": "speed time",
+    "rain rainfall wettest driest": "rain rainfall precip precipitation",
     "hot hottest cold coldest": "temperature temp",
     "expensive cheap cheaper cheapest priciest dearest costly costliest cost price": "price cost fare",
+    "team club": "team club",
+    "outcome": "status result",
+    "paid": "payment pay",
+    "product item": "product item",
+    "writer author": "writer author",
+    "floor storey": "floor storey",
+    "rank position place": "rank position",
     "fee bill charge": "fee charge price",
     "people person": "individual people person",
     "feet foot": "ft",
@@ -193,11 +220,8 @@ STANDS_FOR = {
     "identifier ids": "id",
     "title name": "title name",
     "number": "no num nr",
-    "film movie": "film movie",
     "born": "birth",
     "altitude elevation": "altitude elevation",
-    "favourite": "favorite",
-    "colour": "color",
     "kid child": "children",
     "maker manufacturer brand": "maker manufacturer brand make",
     "job occupation profession": "job occupation profession",
@@ -220,13 +244,23 @@ ABBREVIATIONS = {
     "dept": "department",
     "addr": "address",
     "yr": "year",
+    "pos": "position",
 }
 # Likewise for a column's values.
 STANDS_FOR_VALUE = {
     "woman women female lady girl": "female f woman women w",
     "man men male boy": "male m man men",
     "card": "credit",
+    "automatic": "auto",
+    "died die death": "dead deceased",
     "american us": "usa",
+    "british": "uk britain",
+    "french": "france",
+    "dutch": "netherland",
+    "swiss": "switzerland",
+    "danish": "denmark",
+    "greek": "greece",
+    "irish": "ireland",
 }
 
 

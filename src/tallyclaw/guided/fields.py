@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -33,7 +33,9 @@ _SHAPES = {
     "DATE": r"\d\d\d\d-\d\d-\d\d",
     "TIMESTAMP": r"\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?",
 }
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")
 _NAMES_A_ROW = ("name", "title")
+_WHEN_IT_WAS = re.compile(r"^q\d+ (?=\w)|(?<=\w)[ .](?:last|prev|previous|this|next|per) y(?:ea)?r$")
 _QUOTIENT = "{0} / nullif({1}, 0)"
 
 
@@ -95,14 +97,18 @@ class Field:
 
     @cached_property
     def short_names(self) -> list[tuple[str, ...]]:
-        """What is left of `Weight (kg)` without its unit, and of `retweet_count` without its count."""
+        """What is left of `Weight (kg)` without its unit, `retweet_count` without its count, or `Town or city`."""
         if self.kind is not Kind.AMOUNT or not self.words:
-            return []
-        bare = telling_words(re.sub(r"\s*[(\[].*[)\]]$", "", self.label))
+            either = re.fullmatch(r"(\w+) or (\w+)", spaced(self.label))
+            return [telling_words(each) for each in either.groups()] if either else []
+        bare = telling_words(
+            re.sub(r"(?i)^(?:avg|average|mean|q\d+)[ _]|(?<=total)[ _]?(?:amt|amount)$", "", _without_aside(self.label))
+        )
         bare = bare[:-1] if bare[1:] and bare[-1] in english.UNITS else bare
         uncounted = tuple(word for word in bare if word not in english.OF_A_COUNT)
         is_an_id = self.words[-1] in ("number", "no") and len(uncounted) == 1
-        return [name for name in dict.fromkeys([bare, () if is_an_id else uncounted]) if name and name != self.words]
+        names = dict.fromkeys([bare, () if is_an_id else uncounted])
+        return [name for name in names if name != self.words and any(map(str.isalpha, name))]
 
     def glance(self, catalog: Catalog) -> ColumnProfile:
         return catalog.glance(self.table, self.column)
@@ -115,6 +121,10 @@ class Field:
 def telling_words(name: str) -> tuple[str, ...]:
     words = words_of(spaced(name))
     return tuple(word for word in words if word not in FILLER) or words
+
+
+def _without_aside(name: str) -> str:
+    return re.sub(r"(?<=\S)\s*[(\[].*[)\]]$", "", name)
 
 
 def words_of_table(table: Table) -> tuple[str, ...]:
@@ -171,11 +181,32 @@ def date_part(field: Field, part: str) -> Field:
     return Field(f"{snake(field.label)}_{snake(part)}", kind, field.sources, DATE_PARTS[part].format(field.template))
 
 
+def quantities(fields: Sequence[Field]) -> list[Field]:
+    return [
+        each for each in fields if each.kind is Kind.AMOUNT and ("quantity" in each.words or each.words == ("unit",))
+    ]
+
+
+def clocks(fields: Sequence[Field], catalog: Catalog) -> list[Field]:
+    """Those that tell the time of day. A timestamp may be midnight throughout, so a time alone is preferred."""
+    alone = [
+        replace(each, template="TRY_CAST({0} AS TIME)")
+        for each in fields
+        if each.column.type == "TIME"
+        or ("time" in each.words and any(_CLOCK.fullmatch(value) for value, _ in each.glance(catalog).common[:1]))
+    ]
+    return alone or [each for each in fields if each.kind is Kind.TIME and each.column.type != "DATE"]
+
+
 def revenues(fields: Sequence[Field]) -> Iterator[Field]:
+    """A line's total has any discount in it, which quantity times price has not."""
     amounts = [field for field in fields if field.kind is Kind.AMOUNT]
-    quantities = [field for field in amounts if {"quantity", "qty"} & {*field.words} or field.words == ("unit",)]
-    for price in (field for field in amounts if "price" in field.words):
-        for quantity in quantities:
+    totals = [
+        each for each in amounts if each.words in (("total",), ("line", "total"), ("total", "amount"), ("total", "amt"))
+    ]
+    yield from totals
+    for price in (field for field in amounts if "price" in field.words and not totals):
+        for quantity in quantities(amounts):
             yield Field("revenue", Kind.AMOUNT, quantity.sources + price.sources, "{0} * {1}")
 
 
@@ -217,5 +248,6 @@ def yes_and_no(field: Field, catalog: Catalog) -> tuple[str, str] | None:
 
 def _kind(column: Column) -> Kind:
     if column.is_numeric:
-        return Kind.AMOUNT if is_quantity(column.name) or re.search(r"(?i)years", column.name) else Kind.CODE
+        name = _WHEN_IT_WAS.sub("", spaced(_without_aside(column.name)))
+        return Kind.AMOUNT if is_quantity(name.strip().replace(" ", "_")) or re.search("y(ea)?rs", name) else Kind.CODE
     return Kind.TIME if column.is_temporal else Kind.TEXT

@@ -31,7 +31,9 @@ def add_blanks(reading: Reading) -> None:
                     [Test(field, operator, "NULL") for field in mention.fields],
                     None if is_subject else mention,
                 )
-    for cue in reading.cues(re.compile(r"\b(no|without|(?:not|n't) have)(?: an?| any)?\b")):
+    for cue in reading.cues(
+        re.compile(r"\b(no|without|(?:not|n't) (?:have|answer|give|state|specify)\w*)(?: an?| any)?\b")
+    ):
         mention = reading.after(cue, 0, among=reading.free)
         if (
             mention
@@ -88,6 +90,8 @@ def _narrows(reading: Reading, flag: Mention) -> bool:
         return True
     if _DESCRIBES_A_FLAG.match(question.folded, flag.end):
         return False
+    if before == "which " and flag.of_kind(Kind.AMOUNT) and reading.cue(english.EXTREME):
+        return True
     nouns = [
         *reading.mentions,
         *dict(reading.named_tables),

@@ -6,14 +6,18 @@ from itertools import groupby, product
 
 from tallyclaw.evidence.figures.words import Span, Token
 from tallyclaw.guided import english
-from tallyclaw.guided.conditions import Condition
+from tallyclaw.guided.conditions import Condition, Test
 from tallyclaw.guided.fields import Kind, columns_of, naming_field, telling_words
 from tallyclaw.guided.filters import with_context
 from tallyclaw.guided.lists import holds_lists
 from tallyclaw.guided.reading import CannotAnswer, Reading, quoted
 from tallyclaw.guided.values import search_for
+from tallyclaw.quoting import quote_text
 
 _NARROWING = ("in", "on", "during", "from", "by", "per", "each", "with")
+_ASKS_IF_THERE_IS = re.compile(
+    r"(?:is|are|was|were) there\b|(?:do|does|is|are)\b.*\b(?:contain|include|exist|appear|present|listed)"
+)
 
 
 def settle_leftovers(reading: Reading) -> None:
@@ -36,12 +40,19 @@ def settle_leftovers(reading: Reading) -> None:
             found = with_context(reading, found)
             exact = tuple(test for test in found.tests if test.operator in ("=", "<>"))
             reading.conditions.append(replace(found, tests=exact or found.tests))
-        elif not narrows and (found := _as_an_item(reading, span)):
+        elif found := _as_no_value(reading, span, is_name=is_name, narrows=narrows):
             reading.conditions.append(with_context(reading, found))
         elif narrows or _is_the_subject(reading, span):
             raise CannotAnswer(f"No column or value matches {quoted(span.of(question.text))}.")
         else:
             reading.passed_over.append(span.of(question.text))
+
+
+def _as_no_value(reading: Reading, span: Span, *, is_name: bool, narrows: bool) -> Condition | None:
+    """What else a phrase can be that no cell holds."""
+    if is_name:
+        return _as_an_absent_value(reading, span)
+    return None if narrows else _as_an_item(reading, span) or _as_a_place(reading, span)
 
 
 def _as_an_item(reading: Reading, span: Span) -> Condition | None:
@@ -50,6 +61,27 @@ def _as_an_item(reading: Reading, span: Span) -> Condition | None:
     found = search_for(reading.question, span, reading.tables, reading.catalog) if lists else None
     tests = tuple(test for test in found.tests if test.field in lists and test.operator == "=") if found else ()
     return replace(found, tests=tests) if found and tests else None
+
+
+def _as_an_absent_value(reading: Reading, span: Span) -> Condition | None:
+    """To "Is there a genre called 'Horror'?" the answer is no, if that is none of the column's values."""
+    question = reading.question
+    if not _ASKS_IF_THERE_IS.match(question.folded):
+        return None
+    is_introduced = question.is_quoted(span) or question.before(span, 1).strip() in ("named", "called", "value")
+    beside = reading.before(span, 2 * is_introduced, Kind.TEXT) or reading.after(span, 0, Kind.TEXT)
+    is_a_name = question.before(span, 1).strip() in ("named", "called", "titled", "is", "does")
+    naming = naming_field(reading.tables[0], reading.catalog) if is_a_name else None
+    fields = beside.of_kind(Kind.TEXT) if beside else [naming] if naming and naming.kind is Kind.TEXT else []
+    tests = tuple(Test(each, "=", quote_text(span.of(question.text))) for each in fields if each.is_column)
+    return Condition(span.start, span.end, tests) if tests and " than " not in question.folded else None
+
+
+def _as_a_place(reading: Reading, span: Span) -> Condition | None:
+    """The winner is whoever has first place."""
+    places = [each for each in columns_of(reading.tables[0]) if each.is_number and english.RANKS & {*each.words}]
+    is_the_winner = span.of(reading.question.folded) == "winner" and len(places) == 1
+    return Condition(span.start, span.end, (Test(places[0], "=", "1"),)) if is_the_winner else None
 
 
 def refuse_unused_cues(reading: Reading) -> None:

@@ -88,7 +88,7 @@ def _mentions(
     question: Question, tables: Sequence[Table], catalog: Catalog, taken: Sequence[Span], named: Named
 ) -> list[Mention]:
     fields = [field for table in tables for field in typed_columns(table, catalog)]
-    found = with_derived(question, mentions_in(question, fields, taken, named), fields, taken)
+    found = with_derived(question, mentions_in(question, fields, taken, named), fields, taken, catalog)
     return with_owners(question, without_table_names(found, named), named)
 
 

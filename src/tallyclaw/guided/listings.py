@@ -37,8 +37,10 @@ def _is_distinct(reading: Reading, columns: list[list[Field]], *, is_sorted: boo
     if any(test.others and test.operator.endswith("IN") and test.field == columns[0][0] for test in tests):
         return True
     takes_rows = is_sorted or reading.numbers.limit or reading.cue(english.FIRST) or reading.cue(english.LAST)
+    asks_which = not reading.conditions and reading.question.folded.startswith("which ")
     repeats = all(
-        field.kind is not Kind.AMOUNT and not field.is_mostly_distinct(reading.catalog) for field in columns[0]
+        (asks_which or field.kind is not Kind.AMOUNT) and not field.is_mostly_distinct(reading.catalog)
+        for field in columns[0]
     )
     return len(columns) == 1 and repeats and not takes_rows
 

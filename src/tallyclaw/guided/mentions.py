@@ -54,7 +54,7 @@ def mentions_in(
 
 
 def _matches(question: Question, field: Field, taken: Sequence[Span], tables: Sequence[Span]) -> Iterator[_Match]:
-    for place in [*places(question, field.words, taken, tables), *_as_one_word(question, field, taken)]:
+    for place in [*places(question, field.words, taken, tables), *_as_written(question, field, taken)]:
         yield _Match(field, *place)
     for name in _other_names(field, is_among_tables=bool(field.table.label) or len(tables) > 1):
         found = places(question, name, taken, tables)
@@ -80,13 +80,22 @@ def _could_name(question: Question, word: Token) -> bool:
         stem(word.word) == each for each, _ in STANDS_FOR
     )
     is_plain_name = word.word in english.ROW_NOUNS - english.OF_ANY_TABLE or word.word in ("id", "amount")
+    is_plain_name |= word.of(question.folded) == "year"
+    # As in "How was it shipped?"
+    is_plain_name |= word is question.words[-1] and question.folded.startswith(("how was", "how were"))
     return question.is_telling(word) or is_plain_name or (stands_for_one and word.word not in english.ORDINALS)
 
 
-def _as_one_word(
+def _as_written(
     question: Question, field: Field, taken: Sequence[Span]
 ) -> Iterator[tuple[frozenset[Token], float, bool]]:
-    """As "overtime" is `OverTime`."""
+    """As "overtime" is `OverTime`. In "receipt no", the "no" is part of the name."""
+    label = fold(field.label).strip()
+    for found in re.finditer(rf"(?<!\w){re.escape(label)}(?!\w)", question.folded):
+        words = frozenset(question.between(*found.span()))
+        is_plain = len(words) <= len(field.words) and not question.is_quoted(Span(*found.span()))
+        if len(words) > 1 and not is_plain and not any(span.overlaps(word) for span in taken for word in words):
+            yield words, EXACT, True
     fused = fold(snake(field.label).replace("_", ""))
     for word in question.words:
         if fused in (word.word, word.of(question.folded)) and not any(span.holds(word) for span in taken):
@@ -111,6 +120,7 @@ def _best(matches: Sequence[_Match], named: Sequence[Table]) -> list[Mention]:
             if match.score >= rivals[0].score * 0.75 or (match is at_home and rivals[0].score < EXACT)
         ]
         fields = tuple(dict.fromkeys(match.field for match in close))
+        words = words.union(*(each.words for each in matches if each.field == fields[0] and words < each.words))
         span = span_of(words)
         is_faint = not rivals[0].is_whole and all(is_of_rows(word, fields[0].table) for word in words)
         mentions.append(Mention(span.start, span.end, fields, rivals[0].is_whole, words, is_faint))

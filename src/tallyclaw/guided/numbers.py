@@ -12,9 +12,11 @@ from tallyclaw.guided.question import blanked, ends_with
 
 _NUMBER = re.compile(
     r"(?<![\w.,])(?P<digits>(?:(?<!\S)-)?\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?:(?<!\S)-)?\d{1,18}(?:\.\d+)?)"
-    r"(?P<ordinal>st|nd|rd|th)?(?:\s?(?P<scale>k|thousand|million|billion)\b|\s?(?P<noon>pm)\b|\s?%| percent\b)?"
+    r"(?P<ordinal>st|nd|rd|th)?(?:\s?(?P<scale>k|thousand|million|billion)\b|\s?(?P<noon>pm)\b|"
+    r"\s?am\b|\s?%| percent\b)?"
     rf"|\b(?P<word>{'|'.join([*english.NUMBERS, *english.ORDINALS])})\b"
 )
+_LIST = re.compile(r"(?:\d+, )+\d+,? (?:and|or) \d+\b")
 _SCALES = {None: 1, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 
@@ -41,7 +43,14 @@ def numbers_in(folded: str, taken: Sequence[Span]) -> Numbers:
             end = found.pop(0)
             low, high = sorted((value, _value(end)))
             numbers.bounds.append(Bound(match.start(), end.end(), "BETWEEN", f"{low:f} AND {high:f}"))
-        elif match["ordinal"] or match["word"] in english.ORDINALS:
+        elif listed := _LIST.match(text, match.start()):
+            items = [match, *(each for each in found if each.end() <= listed.end())]
+            del found[: len(items) - 1]
+            operand = f"({', '.join(f'{_value(each):f}' for each in items)})"
+            numbers.bounds.append(Bound(*listed.span(), "IN", operand, is_stated=False))
+        elif before.endswith(" all ") and re.match(r" [a-z§]", after):
+            continue
+        elif (match["ordinal"] or match["word"] in english.ORDINALS) and not english.OR_MORE.match(after):
             _add_ordinal(numbers, match, after)
         elif ends_with(english.CLOSEST, before):
             numbers.closest_to = f"{value:f}"
@@ -49,11 +58,15 @@ def numbers_in(folded: str, taken: Sequence[Span]) -> Numbers:
             numbers.bounds.append(bound)
         elif _is_limit(value, before, after):
             numbers.limit, numbers.limit_at = int(value), Span(*match.span())
-        elif match["word"] != "one" or (
-            re.match(r" (?!of|that|with|which|who)[a-z]", after) and before.endswith(("with ", "had ", "have ", "has "))
-        ):
+        elif match["word"] != "one" or _is_a_count_of_one(before, after):
             numbers.bounds.append(Bound(*match.span(), "=", f"{value:f}", is_stated=False))
     return numbers
+
+
+def _is_a_count_of_one(before: str, after: str) -> bool:
+    """Not the "one" of "which one"."""
+    is_had = before.endswith(("with ", "had ", "have ", "has ", "had the "))
+    return bool(re.match(r"-[a-z]", after) or (is_had and re.match(r" (?!of|that|with|which|who)[a-z]", after)))
 
 
 def _add_ordinal(numbers: Numbers, match: re.Match[str], after: str) -> None:
@@ -107,4 +120,6 @@ def _is_limit(value: Decimal, before: str, after: str) -> bool:
     if value != int(value) or not 1 <= value <= 1000 or re.match(r" (?:[b-df-hj-np-tv-z]{1,3}|ghz|mhz)\b", after):
         return False
     is_beside_extreme = ends_with(english.EXTREME, before) or english.EXTREME.match(after.lstrip())
-    return bool(is_beside_extreme or (ends_with(english.BEFORE_A_LIMIT, before) and re.match(r" +[a-z(§]", after)))
+    opens = not before.strip() and english.EXTREME.search(after)
+    is_before_a_noun = (opens or ends_with(english.BEFORE_A_LIMIT, before)) and re.match(r" +['\"]?[a-z(§]", after)
+    return bool(is_beside_extreme or is_before_a_noun)

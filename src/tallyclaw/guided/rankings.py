@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from tallyclaw.evidence.figures.vocabulary import FILLER
 from tallyclaw.evidence.figures.words import Span
 from tallyclaw.guided import english
 from tallyclaw.guided.clauses import ROWS, Clauses, Cue
 from tallyclaw.guided.fields import ORDERED, Field, Kind, columns_of, field_named
 from tallyclaw.guided.lists import holds_lists
-from tallyclaw.guided.mentions import Mention
+from tallyclaw.guided.mentions import Mention, is_of_rows
 from tallyclaw.guided.patterns import NOTHING, Pattern, either, in_turn, one_of, separated
 from tallyclaw.guided.reading import Reading
 from tallyclaw.query.tables import Table
@@ -16,8 +17,9 @@ from tallyclaw.query.tables import Table
 _MOST_SHOWN = 3
 _OF_GROUPS = ("most", "least", "best", "worst", "top", "fewest")
 _OF_THE_ONE = re.compile(r"\b(?:of|for) the (?!most|least)[\w§ -]+ (?:with|who|that|which)\b|\bof the (?:\w+ )?$")
+_NOUN_AFTER = re.compile(r" (?:§+ )?(?:expensive|[a-z]+ed|[a-z]+en|§+) ([a-z]+)(?<!s)\b")
+_NOUN_BEFORE = re.compile(r"\bthe (?:\w+ )?([a-z]+) (?:with|that has|who has|having) the $")
 _ASKS_HOW_LONG = re.compile(r"\b(?:how|length|number of)\b")
-_PLACES = {"rank", "ranking", "position", "place"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Key:
 def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
     reading = clauses.reading
     cue = _deciding_cue(clauses)
+    if any(
+        each.endswith("est") and reading.question.text.startswith(each, cue.end + 1) for each in reading.passed_over
+    ):
+        return NOTHING
     key = _key(clauses, cue)
     shown = [subject] if subject else _shown(clauses, cue, key)
     tail = _limit(clauses, cue, has_subject=bool(shown))
@@ -41,16 +47,21 @@ def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
     if outer:
         items = separated((clauses.measure(each)[0] for each in outer), ", ")
         return clauses.select(items, _order_rows(clauses, cue, key), tail)
-    if not shown:
-        distinct = "DISTINCT " * (reading.cue(english.DISTINCT) is not None and not reading.cue(english.REPEATS))
+    distinct = "DISTINCT " * (reading.cue(english.DISTINCT) is not None and not reading.cue(english.REPEATS))
+    if not shown or (distinct and shown == [[*key.of_rows]]):
+        if not distinct and _is_of_a_thing(reading, cue, key) and clauses.naming():
+            return clauses.select(clauses.any_field(clauses.naming()), _order_rows(clauses, cue, key), tail)
         if tail == " LIMIT 1" and not reading.numbers.closest_to:
-            return clauses.select(clauses.any_field(key.of_rows, f"{cue.function}({{}})"))
+            extremes = {"DESC": "MAX({})", "ASC": "MIN({})"}
+            return clauses.select(
+                one_of(clauses.any_field([each], extremes[_direction(reading, cue, each)]) for each in key.of_rows)
+            )
         return one_of(
             clauses.select(distinct + clauses.names.of(field), _order_rows(clauses, cue, Key((field,))), tail)
             for field in key.of_rows
         )
     by_row = clauses.select(separated(map(clauses.any_field, shown), ", "), _order_rows(clauses, cue, key), tail)
-    direction = " DESC" if cue.function == "MAX" else " ASC"
+    direction = _direction(reading, cue, key.mention.fields[0] if key.mention and clauses.statistics else None)
     # A second column makes finer groups, so it must be asked for.
     others = shown[1:] if len(reading.tables) > 1 or " and " in reading.cue_text else []
     by_group = one_of(
@@ -58,7 +69,7 @@ def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
             separated([clauses.names.of(field), *map(clauses.any_field, others)], ", "),
             f" GROUP BY {clauses.names.of(field)} ORDER BY ",
             key.of_groups,
-            direction,
+            f" {direction}",
             tail,
         )
         for field in shown[0]
@@ -71,12 +82,33 @@ def ranking(clauses: Clauses, subject: list[Field] | None = None) -> Pattern:
     return by_group if is_of_groups else either(by_row, by_group)
 
 
+def _is_of_a_thing(reading: Reading, cue: Cue, key: Key) -> bool:
+    """As in "the cheapest flat" and "the most voted release", which want its name beside the figure."""
+    if key.mention is None or key.mention.start > cue.end + 1 or len(reading.tables) > 1:
+        return False
+    is_an_adjective = key.mention.of(reading.question.folded).endswith(("est", "ed", "expensive"))
+    noun = reading.question.between(key.mention.end, len(reading.cue_text))[:1]
+    return is_an_adjective and any(each.word not in FILLER for each in noun) and not reading.cue_text.startswith("how")
+
+
 def _is_of_one_row(reading: Reading, cue: Cue) -> bool:
     """As in "the largest single order", and "the role of the employee with the best pay"."""
     return (
         any(word.word in ("single", "individual") for word in reading.question.words)
         or (len(reading.tables) == 1 and reading.table_after(cue, bool(reading.numbers.limit)) is not None)
         or _OF_THE_ONE.search(reading.cue_text[: cue.start]) is not None
+        or (len(reading.tables) == 1 and _ranks_the_rows(reading, cue))
+    )
+
+
+def _ranks_the_rows(reading: Reading, cue: Cue) -> bool:
+    """As in "the most expensive house" and "the people with the most votes", where no column has that noun."""
+    found = [_NOUN_AFTER.match(reading.cue_text, cue.end), _NOUN_BEFORE.search(reading.cue_text, 0, cue.start)]
+    nouns = [word for each in found if each for word in reading.question.between(*each.span(1))]
+    return any(
+        (is_of_rows(noun, reading.tables[0]) or any(span.holds(noun) for span, _ in reading.named_tables))
+        and not any(each.overlaps(noun) for each in reading.mentions)
+        for noun in nouns
     )
 
 
@@ -101,6 +133,8 @@ def _key(clauses: Clauses, cue: Cue) -> Key:
     own = _own_mention(reading, cue)
     if key := _by_statistic(clauses, cue, own):
         return key
+    if (sold := clauses.units_sold()) != NOTHING and word in _OF_GROUPS and not _is_of_one_row(reading, cue):
+        return Key(of_groups=sold, mention=next((each for each in reading.free if each.of_kind(Kind.AMOUNT)), None))
     counts = word in ("most", "least", "fewest", "more", "fewer") or bool(
         re.compile(r" (?:amount|no) of").match(reading.question.folded, cue.end)
     )
@@ -131,7 +165,9 @@ def _own_mention(reading: Reading, cue: Cue) -> Mention | None:
     own = next((each for each in reading.mentions if each.overlaps(span) and each.of_kind(*ORDERED)), None)
     if own is None or own.is_whole or len(own.words) > 1:
         return own
-    others = [each for each in reading.free[1:] if each.of_kind(Kind.AMOUNT) and not _PLACES & {*each.fields[0].words}]
+    others = [
+        each for each in reading.free[1:] if each.of_kind(Kind.AMOUNT) and not english.RANKS & {*each.fields[0].words}
+    ]
     return next((each for each in others if each is not own and reading.question.distance(span, each) <= 1), own)
 
 
@@ -256,13 +292,21 @@ def _order_rows(clauses: Clauses, cue: Cue, key: Key) -> Pattern:
         name = clauses.names.of(field)
         if reading.numbers.closest_to:
             return f"ABS({name} - {reading.numbers.closest_to}) ASC"
-        word = cue.of(reading.cue_text)
-        counts_down = (_PLACES & {*field.words} and english.BY_MERIT.fullmatch(word)) or (
-            field.kind is not Kind.AMOUNT and word in ("oldest", "youngest")
-        )
-        return f"{name} {'DESC' if (cue.function == 'MAX') != bool(counts_down) else 'ASC'}"
+        return f"{name} {_direction(reading, cue, field)}"
 
     return in_turn(" ORDER BY ", one_of(map(ordered, key.of_rows)))
+
+
+def _direction(reading: Reading, cue: Cue, field: Field | None) -> str:
+    """The best rank, the oldest date and the fastest time are the lowest."""
+    word = cue.of(reading.cue_text)
+    counts_down = field is not None and (
+        (english.RANKS & {*field.words} and english.BY_MERIT.fullmatch(word))
+        or (field.kind is not Kind.AMOUNT and word in ("oldest", "youngest"))
+        or (english.OF_DURATION & {*field.words[-2:]} and english.OF_SPEED.fullmatch(word))
+        or ("time" in field.words and word in ("best", "worst"))
+    )
+    return "DESC" if (cue.function == "MAX") != bool(counts_down) else "ASC"
 
 
 def _limit(clauses: Clauses, cue: Cue, *, has_subject: bool) -> str:
@@ -281,6 +325,7 @@ def _limit(clauses: Clauses, cue: Cue, *, has_subject: bool) -> str:
     is_plural = (
         asks_for_several
         and " is " not in reading.cue_text
+        and not reading.question.folded.startswith("which of ")
         and reading.question.folded.startswith(("which", "list", "top", "show", "what are"))
     )
     return f" LIMIT {numbers.limit or (10 if is_plural and (has_subject or cue.of(reading.cue_text) == 'top') else 1)}"

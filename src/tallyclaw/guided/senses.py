@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tallyclaw.evidence.figures.words import Span
+from tallyclaw.evidence.figures.words import Span, words_of
 from tallyclaw.guided import english
 from tallyclaw.guided.fields import Field, Kind, snake, words_of_table
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.question import Question, ends_with
 from tallyclaw.query.tables import Table
 
+_BEFORE_A_TALLY = re.compile(r"\b(?:most|fewest|many|number of) $")
 _MEASURING = [*english.STATISTICS.values(), english.HIGHEST, english.LOWEST]
 
 
@@ -30,6 +31,7 @@ def without_table_names(mentions: Sequence[Mention], named: Sequence[tuple[Span,
 def as_meant(question: Question, mentions: Sequence[Mention]) -> list[Mention]:
     named = [each for each in mentions if not _is_only_a_cue(question, each, mentions)]
     named = [_flag_or_amount(question, each) for each in named if not _is_by_chance(question, each, named)]
+    named = [_tally_or_level(question, each) for each in named]
     return [kept for each in named if (kept := _if_it_fits(question, each) if each.is_faint else each)]
 
 
@@ -41,6 +43,8 @@ def _is_by_chance(question: Question, mention: Mention, mentions: Sequence[Menti
         # "The shortest approach" is no height.
         is_spelled = text in mention.fields[0].words
         return not is_spelled and any(each.of_kind(Kind.AMOUNT) and not each.is_faint for each in after)
+    if text == "unit" and after:
+        return True
     if {word.word for word in mention.words} == {"name"}:
         is_a_verb = mention.start == 0 and re.match(r"name (?:the|all|every\w*|an?)\b", question.folded)
         return bool(is_a_verb) or any(each.of_kind(Kind.TEXT) for each in before)
@@ -87,6 +91,16 @@ def _flag_or_amount(question: Question, mention: Mention) -> Mention:
     return replace(mention, fields=flags if is_one else others) if flags and others else mention
 
 
+def _tally_or_level(question: Question, mention: Mention) -> Mention:
+    """The "most ratings" are `ratings_count`, and the "best rated" `average_rating`. "Units" are no `unit_price`."""
+    tallies = tuple(each for each in mention.fields if each.words[-1:] in (("count",), ("quantity",)))
+    levels = tuple(each for each in mention.of_kind(Kind.AMOUNT) if each not in tallies)
+    before = question.before(mention, 2)
+    if tallies and levels and (mention.of(question.folded) == "units" or _BEFORE_A_TALLY.search(before)):
+        return replace(mention, fields=tallies, is_faint=False)
+    return replace(mention, fields=levels) if tallies and levels and english.BY_MERIT.search(before) else mention
+
+
 def _has(table: Table, mention: Mention) -> bool:
     return any(field.table is table for field in mention.fields)
 
@@ -122,10 +136,14 @@ def words_of_its_name(question: Question, mention: Mention) -> list[Span]:
     if english.STATISTICS["SUM"].match(mention.of(question.folded)):
         is_outranked = _follows_a_statistic(question, mention) or english.STATISTICS["AVG"].search(question.folded)
         is_ranked = len(mention.words) > 1 and mention.is_whole and question.folded[: mention.start].endswith(" by ")
-        return list(mention.words) if is_outranked or is_ranked else []
+        return list(mention.words) if is_outranked or is_ranked or mention.of(question.folded) == "totals" else []
     if english.STATISTICS["COUNT"].match(question.folded, mention.start):
         return list(mention.words) if _follows_a_statistic(question, mention) or mention.is_whole else []
-    spelled: list[Span] = [word for word in mention.words if any(word.word in each.words for each in mention.fields)]
+    spelled: list[Span] = [
+        word for word in mention.words if any(word.word in each.words + words_of(each.label) for each in mention.fields)
+    ]
+    if mention.is_whole and len(mention.words) > 1:
+        spelled += [word for word in mention.words if word.end == mention.end]
     counters = ("number", "count", "total", "frequency") if mention.of_kind(Kind.AMOUNT) else ("number",)
     numbers = [word for word in question.words if word.word in counters and word.start == mention.end + 1]
     if mention.of_kind(Kind.AMOUNT) and (

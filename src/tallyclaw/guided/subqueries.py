@@ -105,7 +105,7 @@ def _is_a_plain_comparison(reading: Reading) -> bool:
     """A yes or no compares two figures, unless it is about some rows or all."""
     folded = reading.question.folded
     return bool(english.YES_OR_NO.search(folded)) and not re.match(
-        r"\W*\w+ (?:there )?(?:any|all|every|some)\b", folded
+        r"\W*\w+ (?:there )?(?:any|all|every|some)(?:one|body)?\b", folded
     )
 
 

@@ -37,9 +37,14 @@ def _by_last_word(question: Question, table: Table, tables: Sequence[Table]) -> 
     """The "players" of `chess_players`, if it could be nothing else."""
     last = words_of_table(table)[-1:]
     is_its_own = sum(words_of_table(each)[-1:] == last for each in tables) == 1
-    found = [word for word in question.words if (word.word,) == last and word.word not in english.QUALIFIERS]
-    is_a_noun = bool(found) and len(last[0]) > 3 and last[0].isalpha() and last[0] not in english.OF_ANY_TABLE
+    found = [word for word in question.words if _is_that_noun(word.word, last, tables)]
+    is_a_noun = bool(found) and len(last[0]) > 2 and last[0].isalpha() and last[0] not in english.OF_ANY_TABLE
     return found if is_a_noun and is_its_own and not _is_a_column(last[0], tables) else []
+
+
+def _is_that_noun(word: str, last: tuple[str, ...], tables: Sequence[Table]) -> bool:
+    is_a_synonym = len(tables) == 1 and any({word, *last} <= {*things.split()} for things in english.SAME_THINGS)
+    return word not in english.QUALIFIERS and ((word,) == last or (is_a_synonym and not _is_a_column(word, tables)))
 
 
 def _is_a_column(word: str, tables: Sequence[Table]) -> bool:

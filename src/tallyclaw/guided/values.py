@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from difflib import SequenceMatcher
 
 from tallyclaw.evidence.figures.vocabulary import FILLER
 from tallyclaw.evidence.figures.words import Span, Token, fold, stem
 from tallyclaw.guided import english
 from tallyclaw.guided.conditions import Condition, Test
-from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, telling_words, typed_columns
+from tallyclaw.guided.fields import Field, Kind, columns_of, date_part, telling_words, typed_columns, words_of_table
 from tallyclaw.guided.lists import holds_lists, item_like
 from tallyclaw.guided.mentions import Mention
 from tallyclaw.guided.numbers import comparison_ending
@@ -22,12 +23,14 @@ from tallyclaw.quoting import quote_text
 
 _MOST_SEARCHED = 60
 _FEW_VALUES = 20
+_MISSPELT = 0.92
 _STANDS_FOR = {
     (word, meant)
     for words, meanings in english.STANDS_FOR_VALUE.items()
     for word in words.split()
     for meant in meanings.split()
 }
+_OF_A_PEOPLE = re.compile(r"(?<=...)(?:egian|ian|ese|n?ish|an)$")
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]
 _MONTH_RANGE = re.compile(r"\b(?:between|from) ({0}) (?:and|to|through) ({0})\b".format("|".join(_MONTHS)))
 _CALENDAR = dict.fromkeys(_MONTHS, "month name") | {name.lower(): "weekday" for name in calendar.day_name}
@@ -131,7 +134,12 @@ def _is_meant(question: Question, span: Span, test: Test, mentions: Sequence[Men
         return beside_its_column or span.end - span.start > 4 or "year" in test.field.words
     is_cue = any(cue.overlaps(span) for cue in question.cues)
     follows_preposition = question.before(span, 1).strip() in ("in", "from", "for")
-    return any(map(question.is_telling, words)) or (not is_cue and (beside_its_column or follows_preposition))
+    is_a_kind_of_row = all(word.word in english.PEOPLE - {*words_of_table(test.field.table)} for word in words)
+    return (
+        any(map(question.is_telling, words))
+        or is_a_kind_of_row
+        or (not is_cue and (beside_its_column or follows_preposition))
+    )
 
 
 def _is_part_of_name(span: Span, mentions: Sequence[Mention]) -> bool:
@@ -149,7 +157,9 @@ def _loose_values(
         if profile.distinct > len(profile.common) or (field.is_mostly_distinct(catalog) and profile.distinct > 4):
             continue
         for word in free:
-            values = [value for value, _ in profile.common if _is_word_of(word, value)]
+            values = [
+                value for value, _ in profile.common if _is_word_of(word, value) or _stands_for(question, word, value)
+            ]
             if len(values) == 1:
                 yield word, Test(field, "=", quote_text(values[0]))
 
@@ -159,12 +169,19 @@ def _is_word_of(word: Token, value: str) -> bool:
     is_short_form = word.word in _CALENDAR and parts == (word.word[:3],)
     is_initials = len(parts) > 1 and word.word == "".join(part[0] for part in parts)
     fits = any(stem(word.word) == stem(part) or (word.word, part) in _STANDS_FOR for part in parts)
+    root = _OF_A_PEOPLE.sub("", word.word)
     is_its_adjective = (
-        len(parts) == 1
-        and len(parts[0]) > 3
-        and word.word in (parts[0] + "n", parts[0] + "an", parts[0] + "ian", parts[0] + "ese", parts[0][:-1] + "ian")
+        len(parts) == 1 and root != word.word and parts[0].startswith(root) and len(parts[0]) <= len(root) + 4
     )
     return is_short_form or is_initials or is_its_adjective or (fits and len(parts) <= 3)
+
+
+def _stands_for(question: Question, word: Token, value: str) -> bool:
+    """It is the value misspelt, or the name that the value is a code for, as `eng` is for English."""
+    folded = fold(value)
+    if len(folded) == 3 and folded.isalpha() and question.is_capitalised(word):
+        return len(word.word) > 4 and word.word.startswith(folded) and (value.isupper() or value.islower())
+    return len(folded) > 6 and SequenceMatcher(None, word.word, folded).ratio() > _MISSPELT
 
 
 def _dates(question: Question, times: Sequence[Field]) -> Iterator[tuple[Span, Test]]:

@@ -26,7 +26,10 @@ def verdict(clauses: Clauses) -> Pattern:
     if clauses.superlatives:
         return _is_the_top(clauses)
     if found := _COMPARES.search(reading.cue_text):
-        return comparison(clauses, " < " if english.LESSER.fullmatch(found[1]) else " > ")
+        counts_down = found[1] in ("better", "worse", "higher", "lower") and any(
+            english.RANKS & {*field.words} for each in reading.free for field in each.of_kind(Kind.AMOUNT)
+        )
+        return comparison(clauses, " < " if bool(english.LESSER.fullmatch(found[1])) != counts_down else " > ")
     if reading.cue(english.REPEATS):
         return one_of(
             _compared(clauses.select(f"COUNT(DISTINCT {name})"), " < (", clauses.select(f"COUNT({name})"), ")")
@@ -74,11 +77,14 @@ def comparison(clauses: Clauses, operator: str) -> Pattern:
         if len(measures) != 2:
             return NOTHING
         return _compared(clauses.select(measures[0]), operator, "(", clauses.select(measures[1]), ")")
-    statistics = [cue for cue in clauses.statistics if cue.of(reading.cue_text) != "how much"]
+    vague = ("how much", "how many") if amounts else ("how much",)
+    statistics = [cue for cue in clauses.statistics if cue.of(reading.cue_text) not in vague]
     if statistics:
         measure = clauses.measure(statistics[0])[0]
     elif amounts:
         measure = one_of(clauses.any_field(amounts[0].of_kind(Kind.AMOUNT), f"{name}({{}})") for name in ("AVG", "SUM"))
+    elif reading.cue(english.DISTINCT) and reading.free:
+        measure = clauses.any_field(reading.free[0].fields, "COUNT(DISTINCT {})")
     elif reading.cue(english.LIKELY) and len(sides[0][0]) > 1:
         measure = in_turn("SHARE(", clauses.all_of(sides[0][0][-1:]), ")")
         sides = [(left[:-1], right[:-1]) for left, right in sides]
@@ -118,12 +124,13 @@ def _is_the_top(clauses: Clauses) -> Pattern:
     """ "Is Queens the busiest borough?" """
     reading = clauses.reading
     claims = [each for each in reading.conditions if each.tests[0].operator == "=" and each.tests[0].operand]
-    if not claims:
+    claims = claims or [each for each in reading.conditions if each.tests[0].operand and each.tests[0].field.is_number]
+    if not claims or (reading.numbers.limit or 1) > 1:
         return NOTHING
     opens_with_it = reading.question.distance(Span(0, 0), claims[0]) <= 2
     claim = claims[0] if opens_with_it else claims[-1]
     reading.conditions.remove(claim)
-    return one_of(_compared(ranking(clauses, [test.field]), f" = {test.operand}") for test in claim.tests)
+    return one_of(_compared(ranking(clauses, [test.field]), f" {test.operator} {test.operand}") for test in claim.tests)
 
 
 def _holds_for_all(clauses: Clauses) -> Pattern:

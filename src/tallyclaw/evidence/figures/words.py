@@ -105,6 +105,8 @@ def _singular(word: str) -> str:
         return re.sub(r"\D", "", word).lstrip("0") or "0"
     if len(word) < 4 or word in vocabulary.FILLER:
         return word
+    if word in ("movies", "calories", "cookies"):
+        return word[:-1]
     if word.endswith("lves"):
         return word.removesuffix("ves") + "f"
     return re.sub(r"(?<=..)ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<=[hx])es$|(?<!s)s$", "", word)

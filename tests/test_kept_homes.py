@@ -253,6 +253,15 @@ def test_its_own_backup_and_one_made_today_restore_into_a_new_home(home, tmp_pat
             assert [each.shared for each in app.store.members.all()] == [(id_of(source),)] * (backup == new)
 
 
+def test_only_history_and_a_cache_still_name_the_folder_that_it_was_made_in(home):
+    with App(load_settings()) as app:
+        rows = app.store.database.rows
+        stale = {
+            name for name in tables_of(rows) for row in rows(f"SELECT * FROM {name}") if "/made-up/" in str([*row])
+        }
+    assert stale == {"timeline", "fingerprints"}
+
+
 def kinds_of(base):
     """By the names that they are stored under."""
     kinds = {

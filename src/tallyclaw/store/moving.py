@@ -12,6 +12,7 @@ _HOLD_PATHS = (
     ("runs", "scope"),
     ("named_datasets", "record"),
     ("results", "record"),
+    ("cells", "record"),
     ("events", "payload"),
     ("approvals", "arguments"),
     ("projects", "record"),

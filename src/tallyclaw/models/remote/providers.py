@@ -1,16 +1,11 @@
 """Each provider's SDK, imported only when it is chosen."""
 
-from typing import TYPE_CHECKING, Any
-
 import httpx2
 from pydantic_ai.models import Model
 
 from tallyclaw.errors import ModelError
 from tallyclaw.models.names import ModelName, key_of, ollama_url
 from tallyclaw.settings import Settings
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 WINDOWS = {"anthropic": 200_000, "openai": 200_000, "gemini": 1_000_000, "compatible": 32_768, "ollama": 8_192}
 
@@ -59,17 +54,4 @@ def _chat_completions(name: ModelName, settings: Settings, client: httpx2.AsyncC
     else:
         raise ModelError(f"{name} needs the server's address. Set OPENAI_BASE_URL, such as http://localhost:8080/v1.")
     provider.client.max_retries = 0
-    _send_history_as_it_is(provider.client)
     return OpenAIChatModel(name.name, provider=provider, profile=profile)
-
-
-def _send_history_as_it_is(sdk: "AsyncOpenAI") -> None:
-    """The SDK goes through the types of every message at every step, and changes none. It leaves `extra_body` alone."""
-    completions: Any = sdk.chat.completions
-    create = completions.create
-
-    def create_as_it_is(**given: Any) -> Any:
-        plain = {name: given.pop(name) for name in ("messages", "tools") if name in given}
-        return create(messages=[], extra_body=plain | (given.pop("extra_body", None) or {}), **given)
-
-    completions.create = create_as_it_is

@@ -65,9 +65,9 @@ def model(monkeypatch):
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("What is the sum of the fare column?", "The sum of fare is 1,234."),
+        ("What is the sum of the fare column?", "The total fare is 1,234."),
         ("How many trips were paid in cash?", "The number of trips where payment is cash is 3."),
-        ("How many passengers were there in total?", "The sum of passengers is 12."),
+        ("How many passengers were there in total?", "The total passengers is 12."),
         ("How many different boroughs are there?", "The number of distinct borough values is 3."),
         ("Average tip outside Queens", "The average tip where borough is not Queens is 1.58."),
         ("How many fares are at least 24?", "The number of rows where fare is at least 24 is 4."),
@@ -77,11 +77,11 @@ def model(monkeypatch):
         ("Which borough has the highest average tip?", "Queens has the highest average tip: 3.05."),
         ("Which borough has the second most trips?", "Queens has the second highest number of trips: 2."),
         ("Which payment is most common?", "Card has the highest number of rows: 3. It is tied with cash."),
-        ("Total fare by borough", "The sum of fare by borough: Manhattan 1,168.25, Queens 54.50, Bronx 11.25."),
+        ("Total fare by borough", "The total fare by borough: Manhattan 1,168.25, Queens 54.50, Bronx 11.25."),
         ("List the 2 lowest fares", "The lowest values of fare are 11.25 and 12.50."),
         ("What percentage of trips were in Queens?", "The percentage of rows in which borough is Queens is 33.33%."),
-        ("Total tip in 2025", "The sum of tip where the year of day is 2025 is 12.40."),
-        ("Total tip except Queens and Bronx", "The sum of tip where borough is not Queens or Bronx is 6.30."),
+        ("Total tip in 2025", "The total tip where the year of day is 2025 is 12.40."),
+        ("Total tip except Queens and Bronx", "The total tip where borough is not Queens or Bronx is 6.30."),
         ("What is the tip as a percentage of the fare?", "The tip as percent of fare is 1.00."),
         ("Is the average fare above 300?", "No. The average fare is 205.67."),
         (
@@ -275,10 +275,10 @@ def test_code_remembers_applies_and_forgets_for_a_model_that_cannot(ask, rides, 
     assert ask("Remember that takings means fare.", rides).text == "I will remember that."
     assert ask("What do you remember?", rides).text == "- rides: Takings means fare."
     assert not model.requests
-    assert ask("What are the total takings?", rides, chat="c").text == "The sum of fare is 1,234."
+    assert ask("What are the total takings?", rides, chat="c").text == "The total fare is 1,234."
     ask("That's right.", chat="c")
     assert ask("Forget what takings means.", rides).text == "Forgot it."
-    assert ask("What are the total takings?", rides).text == "The sum of fare is 1,234." and len(model.requests) == 1
+    assert ask("What are the total takings?", rides).text == "The total fare is 1,234." and len(model.requests) == 1
     assert "cannot answer" in ask("What are the average takings?", rides).text
 
 
@@ -292,7 +292,7 @@ def test_code_remembers_applies_and_forgets_for_a_model_that_cannot(ask, rides, 
         ("Which trip has the highest fare?", "How many rows does it have?", "number of rows is 6."),
         ("Which borough has the most trips?", "What is its average tip?", "average tip is 2.10."),
         ("Cash means the driver was paid in notes.", "How many trips were paid in cash?", "is cash is 3."),
-        ("Our target for total fare is 100,000.", "What is our total fare?", "sum of fare is 1,234."),
+        ("Our target for total fare is 100,000.", "What is our total fare?", "total fare is 1,234."),
         ("Our target for total fare is 100,000.", "What is our target for total fare?", "is 100,000."),
     ],
 )

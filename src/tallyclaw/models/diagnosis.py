@@ -2,6 +2,7 @@
 
 from tallyclaw.models.budget import Budget
 from tallyclaw.models.choice import choose_models
+from tallyclaw.models.embedded.devices import where_it_runs
 from tallyclaw.models.exit import Connect, Exit
 from tallyclaw.models.messages import Request, Text, UserMessage
 from tallyclaw.settings import BudgetSettings, Settings
@@ -26,6 +27,7 @@ async def diagnose(settings: Settings, files: FileStore, connector: Connect | No
     model = Exit(once, [name], emit=lambda _: None, files=files, budget=uncapped, connector=connector)
     try:
         await model.request(_PING)
-        return f"{(await model.traits()).name} replies{why}"
+        where = f" {where_it_runs()}" if name.provider == "local" else ""
+        return f"{(await model.traits()).name} replies{where}{why}"
     finally:
         await model.close()

@@ -12,7 +12,7 @@ from tallyclaw.guided.gist import gist_of
 from tallyclaw.sources.finding import parse_source
 
 TOP = "SELECT borough, sum(fare) AS takings FROM rides WHERE payment = 'cash' GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
-OF_TOP = 'total fare for each borough, from rides where payment is "cash"; only the first 1 by total fare (descending)'
+OF_TOP = 'total fare for each borough, from rides where payment is "cash"; only the first 1 by total fare, descending'
 WORDED = {
     TOP: OF_TOP,
     "SELECT avg(tip) AS total_fare FROM rides": "average tip, from rides",
@@ -32,7 +32,7 @@ WORDED = {
         "highest fare for each year and month of day, from rides, keeping those whose highest fare is above 100"
     ),
     "SELECT sum(tip) AS fare FROM rides WHERE fare > 20 GROUP BY payment ORDER BY fare LIMIT 1": (
-        "total tip for each payment, from rides where fare is above 20; only the first 1 by total tip (ascending)"
+        "total tip for each payment, from rides where fare is above 20; only the first 1 by total tip, ascending"
     ),
     "SELECT fare FROM rides WHERE tip = 0 AND (day >= DATE '2025-02-01' OR borough NOT IN ('Bronx', '*a*'))": (
         'fare, from rides where tip is 0 and (day is not before 2025-02-01 or borough is none of "Bronx", "*a*")'

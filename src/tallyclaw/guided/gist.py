@@ -127,7 +127,7 @@ class _Gist:
         if isinstance(value, exp.Column) and value is key.this and not value.table:
             value = self._aliases.get(value.name.lower(), value)
         blanks = ", blanks first" * bool(key.args.get("nulls_first"))
-        return f"{self._value(value)} ({'descending' if key.args.get('desc') else 'ascending'}{blanks})"
+        return f"{self._value(value)}, {'descending' if key.args.get('desc') else 'ascending'}{blanks}"
 
     def _by_place(self, key: exp.Expr) -> exp.Expr:
         if not isinstance(key, exp.Literal):

@@ -58,6 +58,8 @@ def test_a_name_stands_for_its_source_with_its_notes(wire, cli, write):
         ("SELECT cost_share FROM sales", [(0.75,)], "cost_share = (revenue - profit) / revenue"),
         ("SELECT fiscal_year(day), fiscal_quarter(day) FROM sales", [(2025, 4), (2026, 1)], "starts in April"),
         ("SELECT DISTINCT date_trunc('week', day)::DATE FROM sales", [(date(2025, 3, 30),)], "start on Sunday"),
+        ("SELECT avg(cost) AS cost FROM sales GROUP BY region HAVING cost < 200", [(150,)], "revenue - profit"),
+        ("SELECT cost + 1 FROM (SELECT max(cost) AS cost FROM sales)", [(211,)], "revenue - profit"),
         ('SELECT min("at")::DATE FROM sales', [(date(2025, 3, 31),)], "Europe/Zurich"),
     ],
 )

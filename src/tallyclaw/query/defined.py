@@ -24,8 +24,7 @@ def with_definitions(
 
 
 def _uses(query: exp.Expr, metric: Metric, columns: Collection[str]) -> bool:
-    is_taken = metric.name in columns or any(each.alias.lower() == metric.name for each in query.find_all(exp.Alias))
-    mentions = [] if is_taken else [each for each in query.find_all(exp.Column) if each.name.lower() == metric.name]
+    mentions = [] if metric.name in columns else _mentions(query, metric.name)
     defining: exp.Select | None = None
     # From the innermost out: a query around the one that computes it reads it by name.
     for mention in sorted(mentions, key=lambda each: -each.depth):
@@ -36,6 +35,23 @@ def _uses(query: exp.Expr, metric: Metric, columns: Collection[str]) -> bool:
             mention.replace(exp.alias_(formula.unnest(), metric.name) if is_selected else exp.paren(formula.unnest()))
     spellings = {_bare(metric.per_row), _bare(metric.over_rows)}
     return bool(mentions) or any(_bare(each) in spellings for each in query.find_all(exp.Binary, exp.Func))
+
+
+def _mentions(query: exp.Expr, name: str) -> list[exp.Column]:
+    """An alias takes the name over, though not inside itself, as in `sum(margin) AS margin ... ORDER BY margin`."""
+    found = [each for each in query.find_all(exp.Column) if each.name.lower() == name]
+    aliases = [each for each in query.find_all(exp.Alias) if each.alias.lower() == name]
+    if not aliases:
+        return found
+    innermost = max(aliases, key=lambda each: each.depth)
+    if not any(each.find_ancestor(exp.Alias) is innermost for each in found):
+        return []
+    own = (each for each in found if each.parent_select is innermost.parent_select)
+    return [
+        each
+        for each in own
+        if each.find_ancestor(exp.Alias, exp.AggFunc, exp.Where, exp.Select) is not each.parent_select
+    ]
 
 
 def _is_over_rows(mention: exp.Column) -> bool:

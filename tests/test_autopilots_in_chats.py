@@ -18,6 +18,8 @@ from tallyclaw.channels.adapters.telegram import Telegram
 from tallyclaw.store.letters import LetterRows
 from tallyclaw.teams.definitions import Team
 
+pytestmark = pytest.mark.slow
+
 FARES = (query("SELECT sum(fare) AS fare FROM rides"), say("The total fare is 1,234."))
 WEEKLY = "Send me this every Monday at 9"
 MORE_RIDES = RIDES + "2025-03-03,Bronx,card,1,100.0,5\n"
@@ -129,7 +131,6 @@ def test_a_file_that_changed_before_any_server_ran_still_starts_it(answered, ask
     assert [(each["before"], each["after"]) for each in firing["news"]["moves"]] == [(1234, 1334)]
 
 
-@pytest.mark.slow
 def test_the_terminal_asks_for_the_confirmation_by_a_command(answered, cli, app, monkeypatch):
     monkeypatch.setenv("TALLYCLAW_GUIDED", "always")
     shown = cli("ask", WEEKLY, "--session", "chat")
@@ -198,7 +199,6 @@ def test_the_owner_gets_what_moved_in_the_chat_that_asked_and_can_pause_it_there
     phone.hears(OWNER, '"Total fare" is on', times=2)
 
 
-@pytest.mark.slow
 def test_a_report_comes_again_with_its_charts_and_one_pdf(phone, wire, write):
     rows = [f"{'ABCD'[at % 4]},{5 + at % 37},{(at % 7 + 9 * (at % 4 == 0)) / 2}" for at in range(600)]
     phone = phone(write("taxis.csv", "\n".join(["zone,fare,tip", *rows])), guided="always")

@@ -16,6 +16,8 @@ from wire import Turn, call, fail, query, say
 
 from tallyclaw.channels.adapters.telegram import Telegram
 
+pytestmark = pytest.mark.slow
+
 FARES = (query("SELECT sum(fare) AS fare FROM rides"), say("The total fare is 1,234."))
 SAID = "The total fare is 1,234 ✓.\n\nComputed: total fare, from rides."
 RIDES_FILE = ("rides.csv", RIDES.encode())

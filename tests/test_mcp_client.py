@@ -29,6 +29,8 @@ from tallyclaw.integrations.mcp.tools import tool_name
 from tallyclaw.integrations.pool import Broken, Pool
 from tallyclaw.store.home import Principal
 
+pytestmark = pytest.mark.slow
+
 KEY = "a-key-of-the-crm-0123456789"
 STAND_IN = str(Path(__file__).with_name("mcp_stand_in.py"))
 
@@ -174,7 +176,6 @@ def test_one_that_cannot_start_says_why_and_a_damaged_file_stops_no_run(crm, app
     assert crm.ask() == [] and crm.outcome.run.status == "completed"
 
 
-@pytest.mark.slow
 def test_a_program_is_started_when_it_is_needed_and_again_when_it_dies(crm, program, app, wire, monkeypatch):
     def processes():
         return [int(line.split()[1]) for line in crm.log() if line.startswith("started")]
@@ -193,7 +194,6 @@ def test_a_program_is_started_when_it_is_needed_and_again_when_it_dies(crm, prog
     assert KEY not in "".join(wire.requests)
 
 
-@pytest.mark.slow
 def test_one_that_hangs_fails_only_its_own_call(crm, hosted, app):
     crm.add(hosted, trusted=True)
     crm.add(hosted | {"timeout": 1})
@@ -211,7 +211,6 @@ def test_stop_ends_a_call_and_the_server_stays_usable(crm, hosted, api, wire):
     assert api.settled(api.ask("Again.", "other"))["status"] == "completed" and crm.log()[-1] == "echo"
 
 
-@pytest.mark.slow
 def test_the_commands(cli, write, hosted, tmp_path):
     added = cli("mcp-servers", "add", "crm", "--env", f"CRM_TOKEN={KEY}", "--", sys.executable, "-u", STAND_IN, ".")
     assert "echo (asks) Repeats the text." in added.stdout and (tmp_path / "log").exists(), added.stderr

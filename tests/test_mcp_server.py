@@ -40,6 +40,8 @@ from tallyclaw.shelf import Shelf
 from tallyclaw.sources.finding import parse_source
 from tallyclaw.store.runs import Run, RunStatus
 
+pytestmark = pytest.mark.slow
+
 FARES = "SELECT borough, sum(fare) AS total_fare FROM rides GROUP BY 1 ORDER BY 2 DESC"
 DRAFT = "The total fare in Queens is 54.50."
 ENDLESS = "SELECT count(*) FROM rides, range(100000000000) AS a(n) WHERE hash(n) + passengers = 7"
@@ -107,7 +109,6 @@ async def answer_about_taxis(client):
     return checked.ids
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_official_client_answers_a_question_over_stdio(mode, shared_data, cli, wire):
     arguments = ["-m", "tallyclaw", "mcp", str(shared_data / "nyc-taxi" / "taxis.csv")]
@@ -122,7 +123,6 @@ def test_the_official_client_answers_a_question_over_stdio(mode, shared_data, cl
     assert (json.loads(again.stdout)["status"], wire.requests) == ("same", [])
 
 
-@pytest.mark.slow
 @pytest.mark.anyio
 async def test_the_official_client_answers_a_question_over_http_and_can_cancel(shared_data, app, wire):
     with Process(shared_data / "nyc-taxi" / "taxis.csv") as server:
@@ -144,7 +144,6 @@ async def test_the_official_client_answers_a_question_over_http_and_can_cancel(s
         assert (len(chat_ids), wire.requests) == (3, [])
 
 
-@pytest.mark.slow
 def test_standard_output_has_only_the_protocol(cli, rides):
     hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
     messages = [
@@ -166,7 +165,6 @@ def test_standard_output_has_only_the_protocol(cli, rides):
     assert (missing.returncode, missing.stdout) == (1, "") and "no such file" in missing.stderr
 
 
-@pytest.mark.slow
 def test_the_server_starts_without_it():
     code = "import sys, tallyclaw.server.serving, tallyclaw.cli.program; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

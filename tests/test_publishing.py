@@ -12,6 +12,8 @@ from tallyclaw.reports.formats.page import BUNDLE
 from tallyclaw.review import looking
 from tallyclaw.review.remarks import resolve
 
+pytestmark = pytest.mark.slow
+
 BY_BOROUGH = query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 2 DESC")
 PUBLISH = call("report_publish")
 TRUE = "Manhattan has the highest fare, 1,168.25."
@@ -237,7 +239,6 @@ def test_no_cell_reaches_a_writer_or_a_reviewer_that_may_see_none(use, wire):
     assert published(use) and not [cell for cell in ("Manhattan", "1,168") if cell in json.dumps(wire.bodies)]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="it needs Chromium")
 def test_a_browser_passes_a_sound_layout_and_faults_a_bad_one(use, monkeypatch):
     monkeypatch.setattr("tallyclaw.reports.studio.look_at", REAL_LOOK)

@@ -15,6 +15,8 @@ from tallyclaw.evidence.literals import numbers_in_python
 from tallyclaw.notebooks.dataflow import Dataflow, Trace
 from tallyclaw.notebooks.printed import numbers_printed
 
+pytestmark = pytest.mark.slow
+
 LOAD = "import pandas as pd, tallyclaw_data\ndf = tallyclaw_data.table('rides')\n"
 FIT = "import statsmodels.formula.api as smf\nfit = smf.ols('tip ~ passengers', df).fit()\n"
 
@@ -80,7 +82,6 @@ def test_the_bridge_gives_only_the_scope_and_says_when_it_is_partial(use, write)
     assert "query.max_rows" in use(python(LOAD), query={"max_rows": 3}, chat="small")[0]
 
 
-@pytest.mark.slow
 def test_charts_of_three_libraries_reach_the_chat_and_a_typed_one_is_marked(api, wire):
     wire.script(
         python(LOAD + "import matplotlib.pyplot as plt\nplt.scatter(df.fare, df.tip); plt.show()"),
@@ -140,7 +141,6 @@ def test_a_broken_notebook_is_named_and_holds_no_cell_up(use):
     assert (use.files / "analysis.ipynb").read_text() == "{"
 
 
-@pytest.mark.slow
 def test_an_exported_chat_runs_in_jupyter_with_the_same_figures(api, wire, tmp_path):
     wire.script(
         query("SELECT borough, sum(fare) AS fare FROM rides GROUP BY 1 ORDER BY 1"),
@@ -161,7 +161,6 @@ def test_an_exported_chat_runs_in_jupyter_with_the_same_figures(api, wire, tmp_p
     assert again.cells[-1].source == "Queens has 54.50\u00a0✓. \\<img src=x>" and not (folder / "never").exists()
 
 
-@pytest.mark.slow
 def test_an_export_refuses_data_that_has_changed(use, cli, rides):
     use(query("SELECT sum(fare) FROM rides"))
     assert cli("notebook", "--out", "first").stdout == "first/chat.ipynb\n"

@@ -135,7 +135,7 @@ def _ids(reading: Reading, bound: Bound) -> list[Field]:
 
 def _hours(reading: Reading) -> list[Field]:
     fields = typed_columns(reading.tables[0], reading.catalog)
-    named = [each for each in fields if each.is_number and each.words[-1:] == ("hour",) and each.kind is Kind.CODE]
+    named = [each for each in fields if each.words[-1:] == ("hour",) and each.kind is Kind.CODE]
     return named or [date_part(each, "hour") for each in clocks(fields, reading.catalog)]
 
 

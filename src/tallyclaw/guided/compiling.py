@@ -14,19 +14,11 @@ from tallyclaw.guided.joins import links_among, path_to
 from tallyclaw.guided.lists import as_membership, holds_lists, items_of
 from tallyclaw.guided.names import Names
 from tallyclaw.guided.reading import CannotAnswer, Reading
+from tallyclaw.guided.spelling_out import AGGREGATES
 from tallyclaw.query.tables import Table
 
 RUNNERS_UP = 12
-_PREFIXES: dict[type, str] = {
-    exp.Avg: "avg",
-    exp.Sum: "sum",
-    exp.Median: "median",
-    exp.Max: "max",
-    exp.Min: "min",
-    exp.Stddev: "stddev",
-    exp.Variance: "variance",
-    exp.Corr: "correlation",
-}
+_PREFIXES = AGGREGATES | {exp.Corr: "correlation"}
 _RESERVED = {word.lower() for word in (*DuckDB.Tokenizer.KEYWORDS, *DuckDB.Generator.RESERVED_KEYWORDS)} - {
     "date",
     "time",

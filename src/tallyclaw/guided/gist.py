@@ -7,21 +7,11 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from tallyclaw.evidence.results import Result
-from tallyclaw.guided.spelling_out import LIKES, OPERATORS, joined, plainly, statistic_of
+from tallyclaw.guided.spelling_out import AGGREGATES, LIKES, OPERATORS, joined, plainly, statistic_of
 from tallyclaw.query.guard import Refused, name_of, parse_query
 
 LONGEST = 400
 _LONGEST_QUERY = 2000
-_STATISTICS: dict[type[exp.Expr], str] = {
-    exp.Avg: "avg",
-    exp.Sum: "sum",
-    exp.Median: "median",
-    exp.Max: "max",
-    exp.Min: "min",
-    exp.Stddev: "stddev",
-    exp.StddevSamp: "stddev",
-    exp.Variance: "variance",
-}
 _ARITHMETIC: dict[type[exp.Expr], str] = {exp.Add: "plus", exp.Sub: "minus", exp.Mul: "times", exp.Div: "divided by"}
 _FUNCTIONS: dict[type[exp.Expr], str] = {
     exp.Year: "year of {}",
@@ -215,8 +205,8 @@ class _Gist:
                 return statistic_of("distinct", self._term(counted))
             case exp.Count():
                 return f"number of rows that have {self._term(call.this)}"
-            case _ if type(call) in _STATISTICS:
-                return statistic_of(_STATISTICS[type(call)], self._term(call.this))
+            case _ if type(call) in AGGREGATES:
+                return statistic_of(AGGREGATES[type(call)], self._term(call.this))
         raise _NoWords
 
     def _test(self, test: exp.Expr, *, negated: bool = False) -> str:

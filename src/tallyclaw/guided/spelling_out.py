@@ -8,6 +8,16 @@ from sqlglot import exp
 from tallyclaw.guided.fields import snake
 
 _LONGEST_CELL = 120
+AGGREGATES: dict[type[exp.Expr], str] = {
+    exp.Avg: "avg",
+    exp.Sum: "sum",
+    exp.Median: "median",
+    exp.Max: "max",
+    exp.Min: "min",
+    exp.Stddev: "stddev",
+    exp.StddevSamp: "stddev",
+    exp.Variance: "variance",
+}
 STATISTICS = {
     "avg": "average {}",
     "sum": "total {}",
